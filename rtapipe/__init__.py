@@ -1,0 +1,1 @@
+"""Real-time analysis for observatories: alerts and data in, detections out."""

@@ -1,0 +1,3 @@
+from rtapipe.cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""The errors that users see: one message that names the cause, with no traceback."""
+
+from collections.abc import Iterable
+
+
+class RtapipeError(Exception):
+    """Something that the user can mend."""
+
+
+class InputError(RtapipeError, ValueError):
+    """A file, row or argument is missing, damaged or of the wrong kind."""
+
+
+class ConfigurationError(RtapipeError):
+    """The settings, or the rules in the database, cannot work as written."""
+
+
+class UnavailableError(RtapipeError):
+    """A database or another service does not answer; it may later."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name does not exist, and what may have been meant.
+
+    >>> unknown("data type", "gbm_n6", ["gbm_n5", "events"])
+    "unknown data type 'gbm_n6'; the closest is 'gbm_n5'"
+    """
+    import difflib
+
+    names = sorted(known)
+    message = f"unknown {kind} {name!r}"
+    if closest := difflib.get_close_matches(name, names, n=1):
+        return f"{message}; the closest is {closest[0]!r}"
+    if 0 < len(names) <= 12:
+        return f"{message}; choose from {', '.join(names)}"
+    return message

@@ -1,0 +1,65 @@
+"""What the pipeline manager asks of a task manager, and what it hears back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from rtapipe.job.spec import Tool
+
+# `exited`: the process ended by itself, well or not, and its folder says how.
+# `lost`: the infrastructure failed (a worker or node died, a signal from outside), so try again.
+Ending = Literal["exited", "lost", "cancelled", "timeout", "out_of_memory"]
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A job folder that is ready to run. The folder is its identity."""
+
+    directory: str
+    tool: Tool
+    priority: int = 0
+    timeout_s: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """A change in a task's state. Each task gets exactly one `ended`, as its last."""
+
+    directory: str
+    state: Literal["queued", "running", "suspended", "ended"]
+    at: int  # Unix microseconds
+    host: str | None = None
+    slurm_id: str | None = None
+    ending: Ending | None = None
+    exit_status: int | None = None  # negative for a signal
+    cpu_s: float | None = None
+    peak_memory_mb: float | None = None
+    reason: str | None = None  # for people: why it ended so, or why it waits
+
+
+Listener = Callable[[Report], None]
+
+
+class TaskManager(Protocol):
+    """Runs the tasks of one queue: highest priority first, then in the order of submission.
+
+    It holds what does not fit in its slots, and suspends a running task for a more urgent one.
+    Every method may be called from any thread and, but for `close`, returns at once. Listeners are
+    called from the task manager's own threads and must not block.
+    """
+
+    slots: int
+
+    def preload(self, tools: Sequence[Tool]) -> None:
+        """Import these tools ahead of their jobs."""
+
+    def submit(self, tasks: Sequence[Task], listener: Listener) -> None: ...
+
+    def adopt(self, task: Task, listener: Listener) -> None:
+        """Follow a task that an earlier manager submitted. If it is gone, it ends as `lost`."""
+
+    def cancel(self, directory: str) -> None:
+        """End a task's whole process tree, or drop it if it has not started."""
+
+    def close(self) -> None:
+        """Stop. Tasks that cannot outlive the manager end as `cancelled` before this returns."""

@@ -1,0 +1,1 @@
+"""Templates of job files, messages and SQL presets."""

@@ -1,0 +1,61 @@
+"""What tests of every package share."""
+
+import importlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+RTAPIPE = [sys.executable, "-P", "-m", "rtapipe"]
+
+
+def missing(reason):
+    """Skip for a user who lacks a service or data set; in CI, fail."""
+    if os.environ.get("CI"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason, allow_module_level=True)
+
+
+def need_module(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        missing(f"{name} is not installed")
+
+
+def need_program(name):
+    return shutil.which(name) or missing(f"{name} is not on PATH")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, timeout=60):
+    """Return the first true value of `condition()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {timeout} s"
+        time.sleep(0.01)
+    return value
+
+
+def rtapipe(*arguments, cwd=None, stdin=None, ok=True):
+    """Run the real command. A failure must be one message with no traceback."""
+    done = subprocess.run(
+        [*RTAPIPE, *map(str, arguments)], cwd=cwd, input=stdin, capture_output=True, text=True
+    )
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    assert ok or "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def rtapipe_json(*arguments, cwd=None):
+    return json.loads(rtapipe(*arguments, "--json", cwd=cwd).stdout)

@@ -1,0 +1,1 @@
+"""The built-in science tools: one module each, with a `run(job)` function."""
