@@ -1,0 +1,12 @@
+"""Instrument readers, statistics and searches, as stream elements; simulators."""
+
+from pathlib import Path
+
+from rtapipe.intervals import Span
+
+
+def span_of(path: str | Path) -> Span:
+    """The first and last instant of a data file of any format that rtapipe reads."""
+    from rtapipe.science import fits
+
+    return fits.read(path).span()
