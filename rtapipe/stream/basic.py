@@ -1,0 +1,82 @@
+"""Ready-made elements."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from rtapipe.stream.elements import END, Sink, Source, Transform
+
+
+class Iterate(Source):
+    """Emit an iterable's items, one a pass; an item that is None skips the pass.
+
+    With several `outputs`, each item is a tuple. `spec` describes the output.
+    """
+
+    def __init__(
+        self, items: Iterable[Any], outputs: Sequence[str] = ("out",), spec: Any = None
+    ) -> None:
+        self.items = items
+        self.outputs = outputs
+        self.spec = spec
+
+    def negotiate(self) -> Any:
+        return self.spec
+
+    def start(self) -> None:
+        self.process = partial(next, iter(self.items), END)  # type: ignore[method-assign]
+
+
+class Function(Transform):
+    """A plain function, or a generator function, as an element.
+
+    The inputs are by default its required parameters. With `inputs=()` it is a source, and with
+    `outputs=()`, or with its one output left unlinked, a sink.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        inputs: Sequence[str] | None = None,
+        outputs: Sequence[str] = ("out",),
+    ) -> None:
+        self.process = function  # type: ignore[method-assign]
+        self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        self.inputs = _required_parameters(function) if inputs is None else inputs
+        self.outputs = outputs
+
+
+def _required_parameters(function: Callable[..., Any]) -> Sequence[str]:
+    import inspect
+
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Some built-ins do not say.
+        return ("in",)
+    positional = (p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
+    return [p.name for p in positional if p.default is p.empty] or ("in",)
+
+
+class Collect(Sink):
+    """Keep the frames, or only the `last` so many, in `frames`."""
+
+    def __init__(self, last: int | None = None) -> None:
+        self._kept: deque[Any] = deque(maxlen=last)
+
+    def process(self, frame: Any) -> None:
+        self._kept.append(frame)
+
+    @property
+    def frames(self) -> list[Any]:
+        return list(self._kept)
+
+
+class Null(Sink):
+    """Count the frames and drop them."""
+
+    readings = ("count",)
+    count = 0
+
+    def process(self, frame: Any) -> None:
+        self.count += 1

@@ -1,0 +1,130 @@
+"""One run of a graph: starting its elements, calling its sources, stopping."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from rtapipe.errors import ConfigurationError
+from rtapipe.stream.elements import END
+from rtapipe.stream.plan import Node, Plan
+from rtapipe.stream.schedule import Call, Schedule, is_generator
+
+IDLE_S = 0.001
+
+
+class Run:
+    def __init__(
+        self, plan: Plan, instrument: Callable[[Node, Call], Call] = lambda node, call: call
+    ) -> None:
+        self.plan = plan
+        self.stopping = threading.Event()
+        self._instrument = instrument
+        self._errands: deque[Callable[[], object]] = deque()
+        self._sources: list[tuple[Node, Call, int]] = []
+        self._ended: list[Node] = []
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.between_passes(lambda: None)
+
+    def between_passes(self, errand: Callable[[], object]) -> None:
+        """Have the graph's own thread make a call before its next pass."""
+        self._errands.append(errand)
+
+    @contextmanager
+    def started(self) -> Iterator[Schedule]:
+        for node in self.plan.nodes:
+            if hasattr(node.element, "_run"):
+                raise ConfigurationError(f"{node.name} has run before; each run needs new elements")
+        self.plan.negotiate()
+        with ExitStack() as stack:
+            for node in self.plan.nodes:
+                node.element._run = self
+                _call(node, node.element.start)
+                stack.callback(_call, node, node.element.close)
+            for node in self.plan.nodes:
+                if not node.reads:
+                    pull = node.element.process
+                    if is_generator(pull):
+                        frames = pull()
+                        stack.callback(_call, node, frames.close)
+                        pull = partial(next, frames, END)
+                    self._sources.append((node, self._instrument(node, pull), node.result))
+            self._pace()
+            yield Schedule(self.plan, self._instrument)
+
+    def _pace(self) -> None:
+        """Let a source that keeps a position sit out the passes in which it is ahead."""
+        paced: list[Any] = [
+            node.element
+            for node, _, _ in self._sources
+            if getattr(node.element, "position", None) is not None
+        ]
+        if len(paced) < 2:
+            return
+        behind = None
+
+        def in_turn(source: Any, pull: Call) -> Any:
+            nonlocal behind
+            if source is paced[0]:
+                behind = min([each.position for each in paced])
+            if source.position > behind:
+                return None
+            if (frame := pull()) is END:
+                paced[:] = [each for each in paced if each is not source]
+            return frame
+
+        self._sources = [
+            (node, partial(in_turn, node.element, pull), slot)
+            if getattr(node.element, "position", None) is not None
+            else (node, pull, slot)
+            for node, pull, slot in self._sources
+        ]
+
+    def drive(self, schedule: Schedule) -> None:
+        """Make passes until every source has ended, or until asked to stop; then flush."""
+        while self._sources and not self.stopping.is_set():
+            self._make_passes(schedule)
+            while self._errands:
+                self._errands.popleft()()
+            if self._ended:
+                self._sources = [each for each in self._sources if each[0] not in self._ended]
+                schedule.cut_short = self.stopping.is_set()
+                schedule.end(self._ended)
+                self._ended.clear()
+        schedule.cut_short = True
+        schedule.end([node for node, _, _ in self._sources])
+
+    def _make_passes(self, schedule: Schedule) -> None:
+        sources, errands, ended, carry = self._sources, self._errands, self._ended, schedule.carry
+        slots = schedule.blank()
+        while not (errands or ended):
+            idle = True
+            for node, pull, slot in sources:
+                try:
+                    frame = pull()
+                except Exception as error:
+                    node.blame(error)
+                    raise
+                if frame is END:
+                    ended.append(node)
+                    frame = None
+                elif frame is not None:
+                    idle = False
+                slots[slot] = frame
+            if not idle:
+                carry(slots)
+            elif not ended:
+                schedule.idle()
+                self.stopping.wait(IDLE_S)
+
+
+def _call(node: Node, hook: Call) -> None:
+    try:
+        hook()
+    except Exception as error:
+        node.blame(error)
+        raise
