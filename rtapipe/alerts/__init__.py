@@ -1,0 +1,15 @@
+"""Notice formats: bytes to `Notice`, and back. No network, no database."""
+
+from rtapipe.alerts.missions import FOLLOW_UP_INSTRUMENTS, KNOWN_INSTRUMENTS
+from rtapipe.alerts.notice import NotAnAlert, Notice
+from rtapipe.alerts.reading import MAX_NOTICE_BYTES, parse, read
+
+__all__ = [
+    "FOLLOW_UP_INSTRUMENTS",
+    "KNOWN_INSTRUMENTS",
+    "MAX_NOTICE_BYTES",
+    "NotAnAlert",
+    "Notice",
+    "parse",
+    "read",
+]

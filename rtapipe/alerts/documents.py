@@ -1,0 +1,154 @@
+"""Notices that are JSON documents: GCN's unified schema, and LVK's own."""
+
+import binascii
+import json
+import re
+from typing import Any
+
+from rtapipe import times
+from rtapipe.alerts import missions
+from rtapipe.alerts.notice import NotAnAlert
+from rtapipe.alerts.statement import Statement, coordinate, in_hertz, instant, number
+from rtapipe.errors import InputError
+
+MAX_DEPTH = 64
+_TOO_DEEP = f"the notice is nested deeper than the limit of {MAX_DEPTH} levels"
+_ROLES = {"test": "test", "injection": "test", "planned": "prediction", "commanded": "utility"}
+_GCN_DETAILS = ("classification", "properties", "p_astro", "event_name", "ref_ID", "pipeline")
+_LVK_DETAILS = (
+    *("significant", "classification", "properties", "group", "pipeline", "search", "instruments"),
+    *("duration", "central_frequency"),
+)
+
+
+def read(raw: bytes) -> Statement:
+    try:
+        document = json.loads(raw)
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except ValueError as error:
+        raise InputError(f"the JSON is truncated or malformed: {error}") from None
+    return from_document(document)
+
+
+def from_document(document: object) -> Statement:
+    check_depth(document)
+    if not isinstance(document, dict):
+        raise InputError("not a notice: the JSON is not one object")
+    if "circularId" in document:
+        raise NotAnAlert("this is a GCN circular, not an alert")
+    if "alert_datetime" in document and document.keys() <= {"$schema", "alert_datetime"}:
+        raise NotAnAlert("this is a heartbeat, not an alert")
+    return _lvk(document) if "superevent_id" in document else _gcn(document)
+
+
+def check_depth(document: object) -> None:
+    level = [document]
+    for _ in range(MAX_DEPTH + 1):
+        groups = [item for item in level if isinstance(item, dict | list)]
+        if not groups:
+            return
+        level = [item for g in groups for item in (g.values() if isinstance(g, dict) else g)]
+    raise InputError(_TOO_DEEP)
+
+
+def _text(value: object) -> str:
+    """A name, or the first of a list of them."""
+    if isinstance(value, list) and value:
+        value = value[0]
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _plain(value: object) -> Any:
+    """A value cut down to what is safe and small enough to store as JSON."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in list(value.items())[:32]}
+    if isinstance(value, list):
+        return [_plain(item) for item in value[:32]]
+    if isinstance(value, str):
+        return value[:256].encode("utf-8", "replace").decode()
+    return value if isinstance(value, bool) else number(value)
+
+
+def _details(source: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: _plain(source[name]) for name in names if source.get(name) is not None}
+
+
+def _embed_map(stated: Statement, content: object) -> None:
+    """A broken map does not cost the alert."""
+    if not content:
+        return
+    try:
+        data = binascii.a2b_base64(content) if isinstance(content, str) else content
+    except ValueError:
+        data = None
+    if isinstance(data, bytes) and (
+        data.startswith(b"\x1f\x8b") or (data.startswith(b"SIMPLE") and len(data) > 2 * 2880)
+    ):
+        stated.skymap_bytes = data
+    else:
+        stated.details["problem"] = "the embedded sky map is cut short, or is not FITS"
+
+
+def _lvk(document: dict[str, Any]) -> Statement:
+    event = _mapping(document.get("event"))
+    stated = Statement(
+        kind=missions.kind_named("LVK", _text(document.get("alert_type"))),
+        trigger_id=_text(document["superevent_id"]),
+        event_time=instant(_text(event.get("time"))),
+        issued_at=instant(_text(document.get("time_created"))),
+        far_hz=in_hertz(number(event.get("far")), "Hz"),
+        details=_details(event, _LVK_DETAILS),
+    )
+    if url := _text(_mapping(document.get("urls")).get("gracedb")):
+        stated.details["url"] = _plain(url)
+    if coincidence := _mapping(document.get("external_coinc")):
+        names = tuple(name for name in coincidence if name != "combined_skymap")
+        stated.details["external_coinc"] = _plain(_details(coincidence, names))
+    _embed_map(stated, event.get("skymap"))
+    return stated
+
+
+def _gcn(document: dict[str, Any]) -> Statement:
+    def text(*names: str) -> str:
+        return next(filter(None, (_text(document.get(name)) for name in names)), "")
+
+    # Such as .../gcn/notices/einstein_probe/wxt/alert.schema.json
+    *folders, schema = text("$schema").partition("/notices/")[2].split("/")
+    schema = schema.partition(".")[0]
+    folders = [] if folders == ["core"] else folders
+    mission = text("mission") or "".join(folders[:1])
+    sender = missions.instrument_name(mission, text("instrument") or "".join(folders[1:2]))
+    if not sender:
+        raise InputError("not a notice: the JSON names no mission, instrument or superevent_id")
+    event_time = instant(text("trigger_time"))
+    trigger_id = text("id", "event_name", "ref_ID") or (event_time and times.iso(event_time))
+    if not trigger_id:
+        raise InputError("not a notice: the JSON has neither an id nor a valid trigger_time")
+    is_retraction = text("alert_type").lower() == "retraction"
+    notice_type = "retraction" if is_retraction else text("subtype", "pipeline", "alert_type")
+    stated = Statement(
+        kind=missions.kind_named(sender, notice_type or schema),
+        trigger_id=trigger_id,
+        event_time=event_time,
+        issued_at=instant(text("alert_datetime")),
+        role=_ROLES.get(text("alert_tense").lower(), "observation"),
+        sequence=number(document.get("record_number")),
+        ra_deg=coordinate("ra", document.get("ra")),
+        dec_deg=coordinate("dec", document.get("dec")),
+        # Of an ellipse, the first number is the semi-major axis.
+        error_deg=coordinate("ra_dec_error", text("ra_dec_error", "ra_uncertainty")),
+        containment=number(document.get("containment_probability")),
+        systematic_included=document.get("systematic_included") is True,
+        far_hz=in_hertz(number(document.get("far")), "Hz"),
+        skymap_uri=re.sub(r"[\ud800-\udfff]", "", text("healpix_url")),
+        details=_details(document, _GCN_DETAILS),
+    )
+    if (significance := number(text("rate_snr", "image_snr", "snr"))) is not None:
+        stated.details["significance"] = significance
+    _embed_map(stated, document.get("healpix_file"))
+    return stated

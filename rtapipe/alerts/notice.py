@@ -1,0 +1,41 @@
+"""One message about an event in the sky."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rtapipe.errors import InputError
+
+
+class NotAnAlert(InputError):
+    """A sound message that is about no event: a heartbeat, a transport message or a circular."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice:
+    """Times are Unix microseconds and angles are ICRS degrees. None: the notice has none."""
+
+    instrument: str
+    trigger_id: str
+    event_time: int | None
+    notice_type: str
+    role: str
+    """`observation`, `test`, `utility` or `prediction`."""
+    ra_deg: float | None
+    dec_deg: float | None
+    error_deg: float | None
+    """The radius as stated, at the sender's own confidence level."""
+    radius90_deg: float | None
+    """The radius that holds the source nine times in ten, systematic errors included."""
+    far_hz: float | None
+    skymap_uri: str | None
+    skymap_bytes: bytes | None = field(repr=False)
+    """An embedded FITS map."""
+    precedence: int
+    """The rank of this kind of position among an event's notices; higher is better."""
+    issued_at: int | None
+    is_retraction: bool
+    fingerprint: str
+    """The same for copies of one notice, whatever their format or broker."""
+    details: dict[str, Any]
+    """Significance, classification and the like, as plain JSON values."""
+    raw: bytes = field(repr=False)

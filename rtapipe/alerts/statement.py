@@ -1,0 +1,175 @@
+"""What a notice states, in any format, and the rules that make a `Notice` of it."""
+
+import hashlib
+import math
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from rtapipe import times
+from rtapipe.alerts import missions
+from rtapipe.alerts.notice import Notice
+from rtapipe.errors import InputError
+
+MAX_NAME_LENGTH = 128
+YEAR_S = 365.25 * 86_400
+
+_TJD_ZERO = times.parse("1968-05-24")
+_LAST_INSTANT = times.parse("9999-01-01")
+_MOCK_LVK_ID = re.compile(r"(MS|TS|M|T|H)\d")
+
+
+@dataclass(slots=True)
+class Statement:
+    kind: missions.Kind
+    trigger_id: str
+    event_time: int | None = None
+    issued_at: int | None = None
+    role: str = "observation"
+    is_test: bool = False
+    """A flag in the body says so, whatever the role."""
+    is_retraction: bool = False
+    sequence: float | None = None
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    error_deg: float | None = None
+    containment: float | None = None
+    systematic_included: bool = False
+    far_hz: float | None = None
+    skymap_uri: str | None = None
+    skymap_bytes: bytes | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def number(value: object) -> float | None:
+    """A finite number, or None for anything else."""
+    if value is None or isinstance(value, bool):
+        return None
+    try:
+        result = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return result if math.isfinite(result) else None
+
+
+def coordinate(name: str, value: object) -> float | None:
+    """A coordinate may be absent, but one that is garbled must not pass for absent."""
+    result = number(value)
+    if result is None and str(value).strip().lower() not in ("", "none", "null", "nan", "n/a"):
+        raise InputError(f"the notice's {name} is {value!r:.40}, not a number of degrees")
+    return result
+
+
+def instant(value: Any) -> int | None:
+    """An ISO time, or None for an impossible one, which real notices do carry."""
+    try:
+        result = times.parse(value) if value else None
+    except InputError:
+        return None
+    return result if result and 0 < result < _LAST_INSTANT else None
+
+
+def from_tjd(day: float | None, second: float | None, issued_at: int | None) -> int | None:
+    """A truncated Julian day and its second, unless the sending date shows them to be nonsense."""
+    if day is None or second is None or not (0 < day < 1e5 and 0 <= second < 86_401):
+        return None
+    result = _TJD_ZERO + int(day) * times.DAY + times.micros(second)
+    plausible = issued_at is None or -times.DAY < issued_at - result < 366 * times.DAY
+    return result if plausible else None
+
+
+def in_hertz(rate: float | None, unit: str) -> float | None:
+    if rate is None or rate < 0:
+        return None
+    unit = unit.lower()
+    return rate / (YEAR_S if "yr" in unit or "year" in unit else 86_400 if "day" in unit else 1)
+
+
+def to_notice(stated: Statement, raw: bytes) -> Notice:
+    kind, trigger_id = stated.kind, stated.trigger_id.strip()
+    for what, name in (("sender", kind.instrument), ("trigger id", trigger_id)):
+        if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
+            raise InputError(
+                f"the notice's {what} is {name!r:.40}; it must be 1 to {MAX_NAME_LENGTH} printable "
+                "characters"
+            )
+    if kind.instrument == "INTEGRAL-IBIS" and trigger_id.isdecimal():
+        trigger_id = str(int(trigger_id) % 65_536)  # the upper half counts sub-triggers
+    is_mock = kind.instrument == "LVK" and _MOCK_LVK_ID.match(trigger_id)
+    role = "test" if stated.is_test or is_mock else kind.role or stated.role
+    is_retraction = stated.is_retraction or kind.notice_type == "retraction"
+
+    ra_deg, dec_deg, error_deg = _position(stated)
+    radius90_deg, details = None, stated.details
+    if error_deg is not None:
+        level = stated.containment if 0.01 < (stated.containment or 0) < 1 else None
+        systematics = () if stated.systematic_included else kind.errors.systematics
+        errors = missions.ErrorModel(level or kind.errors.level, systematics)
+        radius90_deg, details["error_level"] = errors.radius90_deg(error_deg), errors.level
+    identity = (kind.instrument.lower(), trigger_id, kind.notice_type, role, is_retraction)
+    version = _lvk_version(stated) if kind.instrument == "LVK" else _version(stated)
+    place = _place(ra_deg, dec_deg, error_deg)
+    return Notice(
+        instrument=kind.instrument,
+        trigger_id=trigger_id,
+        event_time=stated.event_time,
+        notice_type=kind.notice_type[:64],
+        role=role,
+        ra_deg=ra_deg,
+        dec_deg=dec_deg,
+        error_deg=error_deg,
+        radius90_deg=radius90_deg,
+        far_hz=stated.far_hz,
+        skymap_uri=stated.skymap_uri or None,
+        skymap_bytes=stated.skymap_bytes,
+        precedence=kind.precedence,
+        issued_at=stated.issued_at,
+        is_retraction=is_retraction,
+        fingerprint=hashlib.sha256(ascii((identity, version, place)).encode()).hexdigest(),
+        details=details,
+        raw=raw,
+    )
+
+
+def _position(stated: Statement) -> tuple[float | None, float | None, float | None]:
+    ra, dec, error = stated.ra_deg, stated.dec_deg, stated.error_deg
+    # Senders write "not located" as 0, 0, or as a radius that is negative or spans the sky.
+    if ra is None or dec is None or ra == dec == 0 or not 0 <= (error or 0) < 180:
+        return None, None, None
+    if not (-360 <= ra <= 360 and -90 <= dec <= 90):
+        stated.details["problem"] = f"RA {ra}, Dec {dec} is no position on the sky"
+        return None, None, None
+    return ra % 360, dec, error
+
+
+def _place(ra_deg: float | None, dec_deg: float | None, error_deg: float | None) -> str | None:
+    """A position to the digits that every format keeps for one of its precision."""
+    if ra_deg is None:
+        return None
+    error_deg = error_deg or 0
+    digits = 2 if error_deg >= 0.1 else 3 if error_deg >= 0.01 else 4
+    return f"{ra_deg:.{digits}f} {dec_deg:.{digits}f} {error_deg:.{min(digits, 3)}f}"
+
+
+def _version(stated: Statement) -> object:
+    """What, besides the position, tells one notice of a kind from the next."""
+    tenths = stated.event_time and stated.event_time // (times.SECOND // 10)
+    if stated.sequence is not None or missions.is_listed(stated.kind):
+        return tenths, stated.sequence or 0.0
+    return tenths, stated.issued_at, stated.skymap_uri, sorted(stated.details.items())
+
+
+def _lvk_version(stated: Statement) -> object:
+    """LVK's VOEvents are numbered and link their map; its JSON is dated and embeds it.
+
+    They share nothing that tells two updates apart, and losing one is worse than keeping a copy.
+    So only the kinds that are sent once, give or take a reissue, match across the two.
+    """
+    if stated.kind.notice_type == "retraction":
+        return None
+    content = (stated.event_time or 0) // times.SECOND, f"{stated.far_hz or 0:.3e}"
+    if stated.kind.notice_type == "initial":
+        return content, (stated.issued_at or 0) // (600 * times.SECOND)
+    if stated.sequence is not None:
+        return content, stated.sequence, stated.skymap_uri
+    return content, stated.issued_at, hashlib.sha256(stated.skymap_bytes or b"").hexdigest()

@@ -1,0 +1,170 @@
+"""From any layout of HEALPix table to cells: pixels of mixed orders, each with a probability."""
+
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
+from typing import NamedTuple
+
+import numpy as np
+
+from rtapipe.errors import InputError
+from rtapipe.sky import healpix
+from rtapipe.sky.fits import Table
+from rtapipe.sky.healpix import Floats, Integers
+
+MAX_CELLS = 2**24
+"""Rows of a multi-order or partial map. LVK's have some 20,000."""
+
+# Four siblings of a flat map become one cell if that moves less probability than this.
+_TOLERANCE = 1e-7
+_BLOCK_DEPTH = 8
+_FIRST_UNIQ = 4 ** np.arange(1, healpix.MAX_ORDER + 3)
+_PROBABILITY_COLUMNS = ("PROB", "PROBABILITY", "PROBDENSITY")
+
+
+class Cells(NamedTuple):
+    order: Integers
+    pixel: Integers
+    probability: Floats
+
+
+def from_uniq(uniq: Integers, density: Floats) -> Cells:
+    if uniq.min() < 4 or uniq.max() >= _FIRST_UNIQ[-1]:
+        raise InputError("the sky map has a UNIQ that names no pixel")
+    order = np.searchsorted(_FIRST_UNIQ, uniq, side="right") - 1
+    return Cells(order, uniq - _FIRST_UNIQ[order], density * healpix.pixel_area(order))
+
+
+def joined(parts: Iterable[tuple[int, Integers, np.ndarray]]) -> Cells:
+    """Cells from groups of (order, pixels, probabilities)."""
+    orders, pixels, values = zip(*parts, strict=True)
+    order = np.repeat(orders, [len(group) for group in pixels])
+    return Cells(order, np.concatenate(pixels), np.concatenate(values, dtype=np.float64))
+
+
+def read(file: BufferedIOBase) -> tuple[Cells, tuple[float, float]]:
+    """A FITS map's cells, and the centre of its densest pixel."""
+    table = Table(file)
+    ordering = table.header.get("ORDERING", "NUNIQ" if "UNIQ" in table.columns else "missing")
+    if ordering not in ("NUNIQ", "NESTED", "NEST", "RING"):
+        raise InputError(f"not a HEALPix map: ORDERING is {ordering}, not NESTED, RING or NUNIQ")
+    if (frame := table.header.get("COORDSYS") or "C")[:2] not in ("C", "CE", "Q", "EQ", "IC", "FK"):
+        raise InputError(f"the sky map's COORDSYS is {frame}; only equatorial maps are read")
+    if ordering == "NUNIQ" or "PIXEL" in table.columns:
+        cells = _listed(table, ordering)
+        best = int(np.argmax(cells.probability / healpix.pixel_area(cells.order)))
+        return cells, healpix.positions(int(cells.order[best]), cells.pixel[[best]])[0]
+    cells, peak = _flat(table, ordering, total=1)
+    if 0 < (total := cells.probability.sum()) < 0.5:
+        return _flat(Table(file), ordering, total)
+    return cells, peak
+
+
+def _value_column(table: Table) -> str:
+    others = [name for name in table.columns if name not in ("UNIQ", "PIXEL")]
+    if not others:
+        raise InputError("the sky map has no column of probabilities")
+    return next((name for name in _PROBABILITY_COLUMNS if name in others), others[0])
+
+
+def _cleaned(values: np.ndarray) -> np.ndarray:
+    """Blank pixels (NaN, or HEALPix's -1.6375e30) and rounding errors below zero count as zero."""
+    if not (lowest := values.min()) >= 0:
+        if np.any((values < -1e-9) & (values > -1e30)):
+            raise InputError(f"the sky map holds no probabilities: one value is {lowest:.3g}")
+        return np.where(values > 0, values, 0)
+    return values
+
+
+def _listed(table: Table, ordering: str) -> Cells:
+    """A map whose rows name their pixels: multi-order, or a part of the sky at one order."""
+    index, column = "UNIQ" if ordering == "NUNIQ" else "PIXEL", _value_column(table)
+    if index not in table.columns or table.length(index) != table.length(column):
+        raise InputError(f"the sky map has no {index} for each {column}")
+    if table.length(index) > MAX_CELLS:
+        raise InputError(f"the sky map lists more pixels than the limit of {MAX_CELLS:,}")
+    pixels, values = map(np.concatenate, zip(*table.blocks(index, column), strict=True))
+    pixels, values = pixels.astype(np.int64), _cleaned(values).astype(np.float64)
+    if ordering == "NUNIQ":
+        cells = from_uniq(pixels, values)
+        is_density = "DENS" in column
+        return cells if is_density else cells._replace(probability=values)
+    order = healpix.order_of(table.integer("NSIDE"))
+    if pixels.min() < 0 or pixels.max() >= 12 * 4**order:
+        raise InputError("the sky map has a PIXEL beyond its NSIDE")
+    if ordering == "RING":
+        ascending = np.argsort(pixels)
+        pixels, values = healpix.ring_to_nested(order, pixels[ascending]), values[ascending]
+    return joined([(order, pixels, values)])
+
+
+def _flat(table: Table, ordering: str, total: float) -> tuple[Cells, tuple[float, float]]:
+    """A whole-sky map whose values sum to `total` or more."""
+    column = _value_column(table)
+    count = table.length(column)
+    order = max(0, (count // 12).bit_length() - 1) // 2
+    if count != 12 * 4**order:
+        raise InputError(f"the sky map has {count:,} pixels: not 12 nside² for a power of two")
+    peak_value, peak_pixel = -1.0, 0
+
+    def blocks() -> Iterator[tuple[int, np.ndarray]]:
+        nonlocal peak_value, peak_pixel
+        for start, values in _even_blocks(table, column, min(count, 3 * 4**_BLOCK_DEPTH)):
+            values = _cleaned(values)
+            if values[best := int(values.argmax())] > peak_value:
+                peak_value, peak_pixel = values[best], start + best
+            if values[best] > _TOLERANCE * total / count:
+                yield start, values
+
+    nested = _renumbered(blocks(), order, total) if ordering == "RING" else blocks()
+    parts = [part for block in nested for part in _merged(order, *block, _TOLERANCE * total)]
+    if not parts and peak_value > 0:  # all is faint: report that, so that it is read to scale
+        parts = [(order, np.array([peak_pixel]), np.array([peak_value]))]
+    peak = np.array([peak_pixel])
+    peak = healpix.ring_to_nested(order, peak) if ordering == "RING" else peak
+    return joined(parts or [(order, peak, np.zeros(1))]), healpix.positions(order, peak)[0]
+
+
+def _even_blocks(table: Table, column: str, size: int) -> Iterator[tuple[int, np.ndarray]]:
+    """A column cut into blocks of one size, each with the number of its first value."""
+    start, held, waiting = 0, 0, []
+    for (values,) in table.blocks(column):
+        waiting.append(values)
+        if (held := held + len(values)) >= size:
+            values, held = np.concatenate(waiting), held % size
+            for block in values[: len(values) - held].reshape(-1, size):
+                yield start, block
+                start += size
+            waiting = [values[len(values) - held :]]
+
+
+def _renumbered(
+    blocks: Iterable[tuple[int, np.ndarray]], order: int, total: float
+) -> Iterator[tuple[int, np.ndarray]]:
+    """RING blocks as NESTED ones. Empty sky is never touched, and so takes no memory."""
+    sky = np.zeros(12 * 4**order, np.float32)
+    depth = min(order, _BLOCK_DEPTH)
+    used = np.zeros(len(sky) >> 2 * depth, bool)
+    for start, values in blocks:
+        kept = np.flatnonzero(values > _TOLERANCE * total / len(sky))
+        pixels = healpix.ring_to_nested(order, start + kept)
+        sky[pixels], used[pixels >> 2 * depth] = values[kept], True
+    for block in np.flatnonzero(used).tolist():
+        yield block << 2 * depth, sky[block << 2 * depth : (block + 1) << 2 * depth]
+
+
+def _merged(
+    order: int, start: int, values: np.ndarray, tolerance: float
+) -> Iterator[tuple[int, Integers, np.ndarray]]:
+    """A NESTED block with its smooth stretches merged, level by level."""
+    values = values.astype(np.result_type(values, np.float32), copy=False)
+    whole = np.ones(len(values), bool)  # not yet given out as smaller cells
+    for _ in range(min(order, _BLOCK_DEPTH)):
+        a, b, c, d = values.reshape(-1, 4).T
+        highest = np.maximum(np.maximum(a, b), np.maximum(c, d))
+        lowest = np.minimum(np.minimum(a, b), np.minimum(c, d))
+        smooth = (highest - lowest <= tolerance) & (whole.view(np.uint32) == 0x01010101)
+        kept = healpix.children(np.flatnonzero(~smooth))
+        kept = kept[whole[kept]]
+        yield order, start + kept, values[kept]
+        order, start, values, whole = order - 1, start >> 2, a + b + c + d, smooth
+    yield order, start + np.flatnonzero(whole), values[whole]
