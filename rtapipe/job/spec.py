@@ -23,6 +23,7 @@ class Tool:
     cpus: int = 1
     memory_mb: int | None = None
     gpus: int = 0
+    home: str | None = None  # the pipeline's folder, where the tool's modules may lie
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,34 @@
+"""The job folder: `run.xml` in, `result.json` out.
+
+Every job's process imports this package, so it loads Jinja2 and pydantic only on first use.
+"""
+
+from rtapipe.job.folder import prepare, render
+from rtapipe.job.loading import builtin_tools, check_parameters, parameter_model
+from rtapipe.job.result import Detection, Result, read_result
+from rtapipe.job.runner import run_folder
+from rtapipe.job.spec import EventSpec, InputSpec, JobSpec, ObservationSpec, ParentSpec, Tool
+from rtapipe.job.view import Event, Input, Job, Observation, Parent
+
+__all__ = [
+    "Detection",
+    "Event",
+    "EventSpec",
+    "Input",
+    "InputSpec",
+    "Job",
+    "JobSpec",
+    "Observation",
+    "ObservationSpec",
+    "Parent",
+    "ParentSpec",
+    "Result",
+    "Tool",
+    "builtin_tools",
+    "check_parameters",
+    "parameter_model",
+    "prepare",
+    "read_result",
+    "render",
+    "run_folder",
+]

@@ -1,0 +1,117 @@
+"""Running a program as a job, on the host or in an Apptainer image."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from rtapipe.errors import InputError, UnavailableError
+from rtapipe.job import files
+from rtapipe.job.result import Result, failure, read_document, read_result, success
+from rtapipe.job.runner import conclude
+
+# A program does not send itself these: they come from a person, Slurm or the kernel.
+OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_TAIL_BYTES = 4000
+_PASSED_ON = ("SLURM_", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS")
+
+# Inside an image, a wrapper is run by the image's Python with this installation's rtapipe.
+WRAPPER_IN_IMAGE = ("python3", "/.rtapipe/job/inside.py")
+
+
+def run_command(directory: str) -> tuple[Result, int]:
+    """Run the folder's command, and turn its exit status and own `result.json` into a Result."""
+    command = json.loads(files.read(f"{directory}/{files.COMMAND}"))
+    version, arguments = command["version"], command["arguments"]
+    Path(directory, files.RESULT).unlink(missing_ok=True)
+    try:
+        prefix = _container(command, directory) if command["container"] else []
+        status, tail = _call([*prefix, *arguments])
+    except (OSError, InputError) as error:
+        problem = f"cannot run {arguments[0]}: {getattr(error, 'strerror', error)}"
+        return conclude(directory, failure(problem, None, version)), 127
+    if -status in OUTSIDE_SIGNALS:
+        Path(directory, files.RESULT).unlink(missing_ok=True)
+        raise UnavailableError(f"{arguments[0]} {describe_exit(status)}")
+    if tuple(arguments) == WRAPPER_IN_IMAGE and (own := read_result(directory)):
+        return own, status
+    try:
+        result = _outcome(directory, Path(arguments[0]).name, status, tail, version)
+    except (InputError, OSError) as error:
+        result = failure(str(error), None, version)
+    return conclude(directory, result), status
+
+
+def _call(arguments: list[str]) -> tuple[int, str]:
+    """The exit status and the end of standard error, which is also passed on."""
+    import select
+
+    tail = b""
+    with subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        assert process.stderr
+        errors = process.stderr.fileno()
+        while True:
+            ended = process.poll() is not None  # a child left behind may keep the pipe open
+            if select.select([errors], [], [], 0 if ended else 0.05)[0]:
+                if not (chunk := os.read(errors, 1 << 20)):
+                    break
+                files.write_all(2, chunk)
+                tail = (tail + chunk)[-_TAIL_BYTES:]
+            if ended:
+                break
+        return process.wait(), tail.decode(errors="replace").strip()
+
+
+def _outcome(directory: str, program: str, status: int, tail: str, version: str | None) -> Result:
+    if status != 0:
+        last_words = f": {tail.splitlines()[-1]}" if tail else ""
+        return failure(f"{program} {describe_exit(status)}{last_words}", tail or None, version)
+    values = read_document(directory) or {}
+    alerts = values.pop("alerts", [])
+    if values.keys() == {"values"} and isinstance(values["values"], dict):
+        values = values["values"]
+    return success(values, alerts, version)
+
+
+def describe_exit(status: int) -> str:
+    """
+    >>> describe_exit(3), describe_exit(-11)
+    ('exited with status 3', 'was killed by SIGSEGV')
+    """
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {each.value: each.name for each in signal.Signals}
+    return f"was killed by {names.get(-status, f'signal {-status}')}"
+
+
+def _container(command: dict[str, Any], directory: str) -> list[str]:
+    """Apptainer's arguments. The tool sees its folder, its inputs and none of our variables."""
+    program = shutil.which("apptainer") or shutil.which("singularity")
+    if program is None:
+        raise InputError("it needs a container, and neither apptainer nor singularity is on PATH")
+    image = command["container"]
+    if "://" not in image and not Path(image).exists():
+        raise InputError(f"there is no container image {image}")
+    for folder in command["writes"]:
+        files.make_folder(folder)
+    mounts = [(path, path, ",ro") for path in command["reads"] if Path(path).exists()]
+    mounts += [(path, path, "") for path in (*command["writes"], directory)]
+    if tuple(command["arguments"]) == WRAPPER_IN_IMAGE:
+        mounts.append((str(Path(sys.modules["rtapipe"].__path__[0])), "/.rtapipe", ",ro"))
+    arguments = [program, "--quiet", "exec", "--cleanenv", "--no-eval", "--no-home"]
+    arguments += ["--pwd", directory, *(["--nv"] if command["gpus"] else [])]
+    for source, target, mode in mounts:
+        fields = _csv(f"source={source}"), _csv(f"destination={target}")
+        arguments += ["--mount", f"type=bind,{','.join(fields)}{mode}"]
+    for name, value in os.environ.items():
+        if name.startswith(_PASSED_ON):
+            arguments += ["--env", _csv(f"{name}={value}") if "," in value else f"{name}={value}"]
+    return [*arguments, image]
+
+
+def _csv(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

@@ -1,0 +1,151 @@
+"""Finding a wrapper, importing it, and reading what it declares."""
+
+import importlib
+import importlib.util
+import sys
+import types
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rtapipe.errors import ConfigurationError, RtapipeError, unknown
+from rtapipe.job.spec import Tool
+
+_BUILTIN = "rtapipe.wrappers"
+
+
+@dataclass(frozen=True, slots=True)
+class Wrapper:
+    function: Callable[[Any], Any]
+    module: types.ModuleType
+    version: str | None
+
+
+def builtin_tools() -> list[str]:
+    """The names of the wrappers that come with rtapipe."""
+    import pkgutil
+
+    modules = pkgutil.iter_modules(importlib.import_module(_BUILTIN).__path__)
+    return sorted(module.name for module in modules if not module.name.startswith("_"))
+
+
+def load(wrapper: str, home: str | None = None) -> Wrapper:
+    """Import a built-in name, `package.module:function` or a file (`tool.py[:function]`)."""
+    target, _, name = wrapper.rpartition(":")
+    if not (target and name.isidentifier()):
+        target, name = wrapper, "run"
+    # Cached bytecode is trusted by size and whole second, so it can hide a quick edit.
+    caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        if target.endswith(".py") or "/" in target:
+            module = _from_file(Path(home or "", target).absolute())
+        elif target == wrapper and "." not in target:
+            if target.lower() not in builtin_tools():
+                raise ConfigurationError(unknown("built-in wrapper", target, builtin_tools()))
+            module = importlib.import_module(f"{_BUILTIN}.{target.lower()}")
+        else:
+            module = _from_module(target, home)
+    finally:
+        sys.dont_write_bytecode = caching
+    if not callable(function := getattr(module, name, None)):
+        raise ConfigurationError(f"wrapper {target} has no function {name}(job)")
+    return Wrapper(function, module, _version(module))
+
+
+def _from_file(path: Path) -> types.ModuleType:
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise ConfigurationError(f"cannot read wrapper {path}: {error.strerror}") from None
+    _search(str(path.parent))
+    module = types.ModuleType(f"rtapipe_wrapper_{path.stem.replace('.', '_')}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses and pickle look it up
+    exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
+    return module
+
+
+def _from_module(name: str, home: str | None) -> types.ModuleType:
+    _search(home or str(Path.cwd()))
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise ConfigurationError(
+            f"wrapper module {name} is neither installed nor in {home or Path.cwd()}"
+        ) from None
+
+
+def _search(folder: str) -> None:
+    """Last on the path, so that a stray `json.py` there shadows nothing."""
+    if folder not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
+
+
+def _version(module: types.ModuleType) -> str | None:
+    package = module.__name__.partition(".")[0]
+    if declared := getattr(module, "__version__", None):
+        return str(declared)
+    if package == "rtapipe" or "site-packages" in (module.__file__ or ""):
+        from importlib import metadata
+
+        names = (
+            [package] if package == "rtapipe" else metadata.packages_distributions().get(package)
+        )
+        if names:
+            return f"{names[0]} {metadata.version(names[0])}"
+    if module.__file__ is None:
+        return None
+    return importlib.util.source_hash(Path(module.__file__).read_bytes()).hex()
+
+
+def parameter_model(tool: Tool) -> Any:
+    """The pydantic model that a tool's wrapper declares as `Parameters`, or None."""
+    if tool.wrapper is None:
+        return None
+    try:
+        model = getattr(load(tool.wrapper, tool.home).module, "Parameters", None)
+    except ConfigurationError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ConfigurationError(f"cannot import {tool.wrapper}: {explain(error)}") from error
+    return model if hasattr(model, "model_fields") else None
+
+
+def check_parameters(tool: Tool, parameters: Mapping[str, Any]) -> None:
+    """Raise ConfigurationError unless the wrapper exists and takes these parameters."""
+    if (model := parameter_model(tool)) is None:
+        return
+    known = {field.alias or name for name, field in model.model_fields.items()}
+    if model.model_config.get("extra") != "allow":
+        for name in sorted(parameters.keys() - known):
+            raise ConfigurationError(f"tool {tool.name}: {unknown('parameter', name, known)}")
+    try:
+        model.model_validate(dict(parameters))
+    except (ValueError, RtapipeError) as error:
+        raise ConfigurationError(f"tool {tool.name}: {explain(error)}") from None
+
+
+def explain(error: BaseException) -> str:
+    """An exception as one message for the person who must mend it."""
+    if isinstance(error, RtapipeError):
+        return str(error)
+    pydantic = sys.modules.get("pydantic")
+    if pydantic and isinstance(error, pydantic.ValidationError):
+        kind = "parameter" if error.title == "Parameters" else f"{error.title} field"
+        return "; ".join(_explain_field(kind, problem) for problem in error.errors())
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _explain_field(kind: str, problem: Mapping[str, Any]) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    message: str = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        return f"{kind} {name} is required"
+    if problem["type"] == "extra_forbidden":
+        return f"unknown {kind} {name!r}"
+    message = message[:1].lower() + message[1:]
+    return f"{kind} {name} is {problem['input']!r}: {message}" if name else message

@@ -1,0 +1,117 @@
+"""The one function that runs a job."""
+
+import contextlib
+import errno
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+
+from rtapipe.errors import InputError, UnavailableError
+from rtapipe.job import files, loading, view
+from rtapipe.job.result import Result, failure, plain, write_result
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+def run_folder(
+    directory: str | os.PathLike[str], *, home: str | None = None, log: bool = True
+) -> Result:
+    """Run a prepared job in this process, and write its `result.json`.
+
+    Its output goes to `job.log`, unless `log` is false. `home` is searched for the wrapper's module
+    if the folder names no such place. A tool's failure is a failed Result. UnavailableError means
+    that the machine failed it (a full disk, a signal from outside), and leaves no result.
+    """
+    folder = os.path.abspath(directory)  # noqa: PTH100
+    if not os.access(f"{folder}/{files.RUN}", os.F_OK):
+        raise InputError(f"{directory} is not a job folder: it has no {files.RUN}")
+    home = home or os.getcwd()  # noqa: PTH109
+    with contextlib.chdir(folder), _logging(folder) if log else contextlib.nullcontext():
+        return run_here(folder, home)[0]
+
+
+def run_here(
+    directory: str,
+    home: str | None,
+    wrapper: loading.Wrapper | None = None,
+    before_later: Callable[[], None] | None = None,
+) -> tuple[Result, int]:
+    """`run_folder` for a process that is already in the folder. Also gives the exit status."""
+    if wrapper is None and os.access(f"{directory}/{files.COMMAND}", os.F_OK):
+        from rtapipe.job.command import run_command
+
+        return run_command(directory)
+    version = None
+    deferred: list[Callable[[], object]] = []
+    try:
+        job = view.parse(files.read(f"{directory}/{files.RUN}"), directory)
+        tool = job.sections["Tool"]
+        version = tool.get("version")
+        wrapper = wrapper or loading.load(tool["wrapper"], tool.get("home", home))
+        version = version or wrapper.version
+        result = Result(True, _values(wrapper.function(job)), None, None, version, job.alerts)
+        deferred = job.deferred
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+            raise UnavailableError(f"the disk is full: {error}") from error
+        result = failure(loading.explain(error), _report(error), version)
+    result = conclude(directory, result)
+    if deferred and before_later:
+        before_later()
+    for function in deferred:
+        try:
+            function()
+        except Exception as error:
+            _report(error)
+    return result, 0 if result.succeeded else 1
+
+
+def conclude(directory: str, result: Result) -> Result:
+    try:
+        return write_result(directory, result)
+    except OSError as error:
+        raise UnavailableError(f"cannot write {files.RESULT}: {error.strerror}") from error
+
+
+def _values(returned: object) -> dict[str, object]:
+    if returned is None:
+        return {}
+    if isinstance(returned, Mapping) or hasattr(returned, "__dataclass_fields__"):
+        return dict(plain(returned))
+    if hasattr(returned, "model_dump"):
+        return dict(plain(returned))
+    raise InputError(f"a wrapper returns a dict or None, not a {type(returned).__name__}")
+
+
+def _report(error: BaseException) -> str:
+    """Log the traceback, from the wrapper's first frame on, and return it."""
+    import traceback
+
+    frames = error.__traceback__
+    text = "".join(traceback.format_exception(type(error), error, frames and frames.tb_next))
+    with contextlib.suppress(OSError, ValueError):
+        print(text, end="", file=sys.stderr, flush=True)
+    return text
+
+
+@contextlib.contextmanager
+def _logging(directory: str) -> Iterator[None]:
+    """Send all output to the log, that of C code and child processes too."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    saved = os.dup(1), os.dup(2)
+    try:
+        with (
+            open(f"{directory}/{files.LOG}", "a", buffering=1, encoding="utf-8") as log,  # noqa: PTH123
+            contextlib.redirect_stdout(log),
+            contextlib.redirect_stderr(log),
+        ):
+            os.dup2(log.fileno(), 1)
+            os.dup2(log.fileno(), 2)
+            yield
+    finally:
+        for number, descriptor in enumerate(saved, 1):
+            os.dup2(descriptor, number)
+            os.close(descriptor)

@@ -1,0 +1,227 @@
+"""What a wrapper sees: `run.xml`, read back as objects."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+from xml.parsers import expat
+
+from rtapipe import times
+from rtapipe.errors import InputError
+from rtapipe.intervals import Span
+from rtapipe.job import files
+from rtapipe.job.result import MAX_ALERTS, Detection, detection
+
+Sections = dict[str, dict[str, str]]
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("id", "attempt", "version", "revision"), int),
+    **dict.fromkeys(("tstart", "tstop", "time"), datetime.fromisoformat),
+    **dict.fromkeys(("emin", "emax", "far_hz", "ra_deg", "dec_deg", "error_deg"), float),
+    **dict.fromkeys(("fov_radius_deg", "target_ra_deg", "target_dec_deg"), float),
+    **dict.fromkeys(("values", "partial"), json.loads),
+    "directory": Path,
+}
+
+
+class _Window:
+    tstart: datetime
+    tstop: datetime
+
+    @property
+    def span(self) -> Span:
+        """`tstart` and `tstop` in Unix microseconds."""
+        return times.parse(self.tstart), times.parse(self.tstop)
+
+
+@dataclass(frozen=True)
+class Input(_Window):
+    """A delivery, and the span of it that this job may read."""
+
+    data_type: str
+    tstart: datetime
+    tstop: datetime
+    uri: str | None = None
+    observation: str | None = None
+    version: int = 0
+
+    @property
+    def path(self) -> Path:
+        """The file that the URI names."""
+        if (path := local_path(self.uri)) is None:
+            raise InputError(f"the {self.data_type} input at {self.uri!r} is not a local file")
+        return Path(path)
+
+
+def local_path(uri: str | None) -> str | None:
+    """The path in a file URI or a plain path; None for anything else.
+
+    >>> local_path("file:///data/a%20b.fits"), local_path("https://example.org/a.fits")
+    ('/data/a b.fits', None)
+    """
+    for prefix in ("file:///", "file://localhost/"):
+        if uri and uri.lower().startswith(prefix):
+            return "/" + unquote(uri[len(prefix) :])
+    if not uri or "://" in uri:
+        return None
+    return unquote(uri[5:]) if uri.startswith("file:/") else uri
+
+
+@dataclass(frozen=True)
+class Parent(_Window):
+    """A succeeded analysis that this one builds on."""
+
+    id: int
+    analysis_type: str
+    directory: Path
+    values: dict[str, Any]
+    tstart: datetime
+    tstop: datetime
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    emin: float | None = None
+    emax: float | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    """The event that the job follows."""
+
+    trigger_id: str
+    instrument: str
+    time: datetime
+    role: str = "observation"
+    notice_type: str | None = None
+    revision: int = 0
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    error_deg: float | None = None
+    far_hz: float | None = None
+    skymap_uri: str | None = None
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The observation that the job reads; `ra_deg` and `dec_deg` are its pointing."""
+
+    id: int
+    name: str
+    tstart: datetime
+    tstop: datetime | None = None
+    instrument: str | None = None
+    mode: str | None = None
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    fov_radius_deg: float | None = None
+    target_name: str | None = None
+    target_ra_deg: float | None = None
+    target_dec_deg: float | None = None
+
+
+@dataclass
+class Job(_Window):
+    """The argument of a wrapper's `run`."""
+
+    sections: Sections = field(repr=False)  # every element of run.xml by name, as text
+    _directory: str
+    tstart: datetime
+    tstop: datetime
+    id: int = 0
+    attempt: int = 1
+    analysis_type: str = ""
+    origin: str = "live"
+    partial: bool = False
+    source_name: str | None = None
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    emin: float | None = None
+    emax: float | None = None
+    alerts: list[Detection] = field(default_factory=list, repr=False)
+    deferred: list[Callable[[], object]] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def directory(self) -> Path:
+        """The job's folder, and its current one: products go here."""
+        return Path(self._directory)
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        return dict(json.loads(self.sections["Parameters"]["values"]))
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        """By data type, then time. With a look-back they begin before `tstart`."""
+        return [Input(**fields) for fields in self._numbered("Input")]
+
+    @cached_property
+    def parents(self) -> list[Parent]:
+        return [Parent(**fields) for fields in self._numbered("Parent")]
+
+    @cached_property
+    def bad_time(self) -> dict[str, list[Span]]:
+        """Gaps and declared bad time by data type, in Unix microseconds."""
+        bad: dict[str, list[Span]] = {each.data_type: [] for each in self.inputs}
+        for fields in self._numbered("BadTime"):
+            span = times.parse(fields["tstart"]), times.parse(fields["tstop"])
+            bad.setdefault(fields["data_type"], []).append(span)
+        return bad
+
+    @cached_property
+    def event(self) -> Event | None:
+        section = self.sections.get("Event")
+        return Event(**_typed(section)) if section else None
+
+    @cached_property
+    def observation(self) -> Observation | None:
+        fields = _typed(self.sections.get("Observation", {}))
+        return Observation(name=fields.pop("title"), **fields) if fields else None
+
+    def alert(self, event_time: Any, *, name: str | None = None, **numbers: Any) -> None:
+        """Raise an internal alert, which counts if the job succeeds.
+
+        `event_time` is a datetime, ISO text or an astropy Time. The optional numbers are `ra_deg`,
+        `dec_deg`, `error_deg`, `far_hz`, `significance` and `duration_s`.
+        """
+        if len(self.alerts) >= MAX_ALERTS:
+            raise InputError(f"a job may raise at most {MAX_ALERTS} alerts")
+        self.alerts.append(detection(event_time, name, **numbers))
+
+    def later(self, function: Callable[[], object]) -> None:
+        """Call `function()` once the result is out, so that a plot never delays a detection."""
+        self.deferred.append(function)
+
+    def _numbered(self, kind: str) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        while section := self.sections.get(f"{kind}.{len(found) + 1}"):
+            found.append(_typed(section))
+        return found
+
+
+def _typed(section: dict[str, str]) -> dict[str, Any]:
+    return {key: _READERS.get(key, str)(text) for key, text in section.items()}
+
+
+def parse(document: bytes, directory: str) -> Job:
+    """Read a job from the text of `run.xml`."""
+    sections: Sections = {}
+
+    def keep(tag: str, attributes: dict[str, str]) -> None:
+        sections[attributes.pop("name", tag)] = attributes
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = keep
+    try:
+        parser.Parse(document, True)
+        if (found := sections["run"]["format"]) == str(files.FORMAT):
+            return Job(sections, directory, **_typed(sections["Job"]))
+        problem = f"its format is {found}, not {files.FORMAT}"
+    except KeyError as error:
+        problem = f"it lacks {error}"
+    except (expat.ExpatError, ValueError, TypeError) as error:
+        problem = str(error)
+    raise InputError(f"{directory}{os.sep}{files.RUN} does not describe a job: {problem}")

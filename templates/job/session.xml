@@ -1,0 +1,3 @@
+<session id="{{ analysissessionid }}" runid="{{ runid }}">
+  <parameter name="DirectoryList" results="{{ diroutputresults }}"/>
+</session>
