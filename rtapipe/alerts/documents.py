@@ -5,7 +5,6 @@ import json
 import re
 from typing import Any
 
-from rtapipe import times
 from rtapipe.alerts import missions
 from rtapipe.alerts.notice import NotAnAlert
 from rtapipe.alerts.statement import Statement, coordinate, in_hertz, instant, number
@@ -126,9 +125,13 @@ def _gcn(document: dict[str, Any]) -> Statement:
     if not sender:
         raise InputError("not a notice: the JSON names no mission, instrument or superevent_id")
     event_time = instant(text("trigger_time"))
-    trigger_id = text("id", "event_name", "ref_ID") or (event_time and times.iso(event_time))
+    if event_time is None and "ra" in document:  # a flare, found in a stretch of data
+        event_time = instant(text("observation_start"))
+    trigger_id = text("id", "event_name", "ref_ID", "obs_id", "trigger_time", "alert_datetime")
+    if not text("id", "trigger_time") and event_time:  # each flare of a source is its own event
+        trigger_id += " " + text("observation_start")
     if not trigger_id:
-        raise InputError("not a notice: the JSON has neither an id nor a valid trigger_time")
+        raise InputError("not a notice: the JSON has neither an id nor a time")
     is_retraction = text("alert_type").lower() == "retraction"
     notice_type = "retraction" if is_retraction else text("subtype", "pipeline", "alert_type")
     stated = Statement(
@@ -143,7 +146,6 @@ def _gcn(document: dict[str, Any]) -> Statement:
         # Of an ellipse, the first number is the semi-major axis.
         error_deg=coordinate("ra_dec_error", text("ra_dec_error", "ra_uncertainty")),
         containment=number(document.get("containment_probability")),
-        systematic_included=document.get("systematic_included") is True,
         far_hz=in_hertz(number(document.get("far")), "Hz"),
         skymap_uri=re.sub(r"[\ud800-\udfff]", "", text("healpix_url")),
         details=_details(document, _GCN_DETAILS),

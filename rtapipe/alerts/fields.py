@@ -8,7 +8,15 @@ from rtapipe.alerts.statement import Statement, number
 Fields = Mapping[str, str]
 
 _IDS = ("graceid", "trigid", "trigger_num", "burst_id", "trans_num", "amon_id")
-_GENERAL_IDS = ("trigger_id", "triggerid", "event_id", "eventid", "event_no", "id")
+_GENERAL_IDS = (
+    "trigger_id",
+    "triggerid",
+    "event_id",
+    "eventid",
+    "event_id_num",
+    "src_id_num",
+    "id",
+)
 _SEQUENCES = ("sequence_num", "record_num", "record_number", "rev", "revision")
 _MAPS = (
     *("skymap_fits", "healpix_url", "skymap_fits_url", "skymap_url"),
@@ -55,8 +63,8 @@ def trigger_id(fields: Fields) -> str | None:
     if found := first(fields, _IDS):
         return found
     # In GCN's own notices `Trigger_ID` is a word of flags.
-    found = (fields[name].strip() for name in _GENERAL_IDS if name in fields)
-    return next((value for value in found if value and not value.startswith("0x")), None)
+    values = (fields[name].strip() for name in _GENERAL_IDS if name in fields)
+    return next((value for value in values if value and not value.startswith("0x")), None)
 
 
 def fill(stated: Statement, fields: Fields) -> None:

@@ -1,4 +1,4 @@
-"""All that is particular to a mission. Senders that are not here are read by the standards alone."""
+"""What is particular to a mission. Other senders are read by the standards alone."""
 
 import math
 import re
@@ -11,18 +11,26 @@ class ErrorModel(NamedTuple):
     level: float = 0.9
     systematics: tuple[tuple[float, float], ...] = ()
 
+    def gaussians(self, error_deg: float) -> list[tuple[float, float]]:
+        """The weight and 90% radius of each Gaussian in the whole error, narrowest first."""
+        stated = error_deg * math.sqrt(_AT_90 / -math.log1p(-self.level))
+        return [
+            (weight, math.hypot(stated, radius * math.sqrt(_AT_90 / _AT_68)))
+            for weight, radius in self.systematics or ((1, 0),)
+        ]
+
     def radius90_deg(self, error_deg: float) -> float:
-        """The 90% radius of the Gaussian, widened by each systematic error in turn.
+        """The radius that holds 90% of the whole error.
 
         >>> round(ErrorModel(0.68).radius90_deg(1.51), 2)
         2.15
         """
+        gaussians = self.gaussians(error_deg)
+        if len(gaussians) == 1:
+            return min(180, gaussians[0][1])
         # A Gaussian leaves exp(-r² / scale) outside the radius r.
-        scale = error_deg**2 / -math.log1p(-self.level)
-        if not self.systematics:
-            return error_deg if self.level == 0.9 else min(180, math.sqrt(scale * math.log(10)))
-        parts = [(weight, scale + radius**2 / _AT_68) for weight, radius in self.systematics]
-        square, step = parts[0][1] * math.log(10), math.inf
+        parts = [(weight, radius**2 / _AT_90) for weight, radius in gaussians]
+        square, step = gaussians[0][1] ** 2, math.inf
         while step > 1e-4 * square:  # Newton's method, which approaches from below
             outside = slope = 0.0
             for weight, scale in parts:
@@ -33,8 +41,9 @@ class ErrorModel(NamedTuple):
         return min(180, math.sqrt(square))
 
 
-_AT_68 = -math.log1p(-0.68)
-# Core and tail, after Connaughton et al. 2015 (ApJS 216, 32).
+_AT_68, _AT_90 = -math.log1p(-0.68), -math.log1p(-0.9)
+# Core and tail (Connaughton et al. 2015, ApJS 216, 32). Flight positions are labelled as
+# including systematics, but miss as if they did not.
 _GBM_FLIGHT = ErrorModel(0.68, ((0.9, 7.5), (0.1, 56)))
 _GBM_GROUND = ErrorModel(0.68, ((0.8, 3.7), (0.2, 14)))
 _GBM_FINAL = ErrorModel(0.68, ((0.9, 3.7), (0.1, 14)))
@@ -60,14 +69,14 @@ PACKET_TYPES = {
     55: Kind("INTEGRAL-IBIS", "offline", 40, spellings=("INTEGRAL Offline",)),
     56: Kind("INTEGRAL-IBIS", "weak", 10, spellings=("INTEGRAL Weak",)),
     61: Kind("Swift-BAT", "grb_position", 20),
-    67: Kind("Swift-XRT", "position", 30),
+    67: Kind("Swift-XRT", "position", 30, spellings=("Swift-XRT Position UPDATE",)),
     81: Kind("Swift-UVOT", "position", 40),
     82: Kind("Swift-BAT", "grb_test_position", role="test"),
     83: Kind("Swift", "pointing_direction", role="utility"),
     84: Kind("Swift-BAT", "transient_position", 20),
     97: Kind("Swift-BAT", "quicklook_position", 10),
     105: Kind("AGILE-MCAL", "alert"),
-    110: Kind("Fermi-GBM", "alert"),
+    110: Kind("Fermi-GBM", "alert", spellings=("Fermi-GBM INITIAL_ALERT",)),
     111: Kind("Fermi-GBM", "flight_position", 10, _GBM_FLIGHT),
     112: Kind("Fermi-GBM", "ground_position", 20, _GBM_GROUND),
     115: Kind("Fermi-GBM", "final_position", 30, _GBM_FINAL),
@@ -79,6 +88,8 @@ PACKET_TYPES = {
     128: Kind("Fermi-LAT", "offline_position", 40),
     129: Kind("Fermi", "pointing_direction", role="utility"),
     131: Kind("Fermi-GBM", "subthreshold", 10, _GBM_FINAL, role="observation"),
+    134: Kind("MAXI-GSC", "unknown_source", spellings=("MAXI Unknown Source Position",)),
+    135: Kind("MAXI-GSC", "known_source", spellings=("MAXI Known Source Position",)),
     139: Kind("MOA", "lensing_event"),
     149: Kind("SNEWS", "event", spellings=("SNEWS",)),
     150: Kind("LVK", "preliminary", 20),
@@ -103,13 +114,22 @@ _SHARED_TRIGGERS = {
 }
 KNOWN_INSTRUMENTS: dict[str, str] = (
     {kind.instrument: kind.instrument for kind in PACKET_TYPES.values() if kind.role != "utility"}
-    | {name: name for name in ("Swift-BAT-GUANO", "EP-WXT")}
+    | {name: name for name in ("Swift-BAT-GUANO", "EP-WXT", "CHIME", "Super-Kamiokande")}
     | {name: group for group, names in _SHARED_TRIGGERS.items() for name in names}
 )
 """Well-known senders, each with its trigger group."""
 
-FOLLOW_UP_INSTRUMENTS = {"Swift-XRT": 30, "Swift-UVOT": 40, "SVOM-MXT": 30, "SVOM-VT": 40}
-"""Those that state the time of their image, not of the trigger; and their positions' rank."""
+FOLLOW_UP_INSTRUMENTS = frozenset(("Swift-XRT", "Swift-UVOT", "SVOM-MXT", "SVOM-VT"))
+"""Those that state the time of their image, not that of the trigger."""
+
+# The rank and errors of an instrument's unlisted kinds of notice.
+_UNLISTED = {
+    "Fermi-GBM": (0, _GBM_GROUND),
+    "SVOM-GRM": (10, ErrorModel()),
+    "SVOM-ECLAIRs": (20, ErrorModel()),
+    "SVOM-MXT": (30, ErrorModel()),
+    "SVOM-VT": (40, ErrorModel()),
+}
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -126,6 +146,7 @@ _NAMES = {squashed(name): name for name in ("Fermi", "Swift", "INTEGRAL", *KNOWN
     "icecubeic86": "IceCube",
     "amonicecube": "IceCube",
     "amonhawc": "HAWC",
+    "maxi": "MAXI",
 }
 _KINDS = {
     squashed(spelling): kind
@@ -155,7 +176,7 @@ def kind_named(instrument: str, notice_type: str) -> Kind:
     return _KINDS.get(squashed(instrument + notice_type)) or Kind(
         instrument,
         _PUNCTUATION.sub("_", notice_type).strip("_").lower() or "notice",
-        FOLLOW_UP_INSTRUMENTS.get(instrument, 0),
+        *_UNLISTED.get(instrument, (0, ErrorModel())),
     )
 
 

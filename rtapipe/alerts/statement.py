@@ -34,7 +34,6 @@ class Statement:
     dec_deg: float | None = None
     error_deg: float | None = None
     containment: float | None = None
-    systematic_included: bool = False
     far_hz: float | None = None
     skymap_uri: str | None = None
     skymap_bytes: bytes | None = None
@@ -102,9 +101,9 @@ def to_notice(stated: Statement, raw: bytes) -> Notice:
     ra_deg, dec_deg, error_deg = _position(stated)
     radius90_deg, details = None, stated.details
     if error_deg is not None:
-        level = stated.containment if 0.01 < (stated.containment or 0) < 1 else None
-        systematics = () if stated.systematic_included else kind.errors.systematics
-        errors = missions.ErrorModel(level or kind.errors.level, systematics)
+        errors = kind.errors
+        if stated.containment and 0.01 < stated.containment < 1:
+            errors = errors._replace(level=stated.containment)
         radius90_deg, details["error_level"] = errors.radius90_deg(error_deg), errors.level
     identity = (kind.instrument.lower(), trigger_id, kind.notice_type, role, is_retraction)
     version = _lvk_version(stated) if kind.instrument == "LVK" else _version(stated)

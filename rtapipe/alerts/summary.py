@@ -22,7 +22,8 @@ def summarise(path: Path) -> dict[str, Any]:
 
         return dict.fromkeys(_SHOWN) | {"is_retraction": False, "skymap": _of(SkyMap.read(path))}
     notice = read(path)
-    summary = {name: getattr(notice, name) for name in _SHOWN} | {"skymap": None}
+    summary: dict[str, Any] = {name: getattr(notice, name) for name in _SHOWN}
+    summary["skymap"] = None
     for name in ("event_time", "issued_at"):
         summary[name] = summary[name] and times.iso(summary[name])
     if notice.skymap_bytes:

@@ -15,15 +15,14 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _TIME_KEYS = ("grb", "trigger", "discovery", "event", "trans", "img_start")
 _POSITION_KEYS = ("grb", "src", "event", "trans")
 _WITHDRAWN = re.compile(r"definitely not a grb|this is (a retraction|not a grb)", re.IGNORECASE)
-_LVK_NAMES = {
-    **{f"prob_{name}": name for name in ("bns", "nsbh", "bbh", "massgap")},
-    **{"prob_terres": "terrestrial", "prob_ns": "hasns", "prob_remnant": "hasremnant"},
+_LVK_NAMES = {"prob_terres": "terrestrial", "prob_ns": "hasns", "prob_remnant": "hasremnant"} | {
+    f"prob_{name}": name for name in ("bns", "nsbh", "bbh", "massgap")
 }
 
 
 def read(raw: bytes) -> Statement:
     pairs = [(key.lower(), value) for key, value in _LINE.findall(raw.decode("utf-8", "replace"))]
-    lines = dict(reversed(pairs))
+    lines: dict[str, str] = dict(reversed(pairs))
     if "CIRCULAR" in lines.get("title", "").upper():
         raise NotAnAlert("this is a GCN circular, not an alert")
     if not lines.get("notice_type"):
@@ -61,7 +60,7 @@ def _bracket(value: str) -> str:
 
 def _kind(notice_type: str) -> missions.Kind:
     """Split a title such as `Fermi-GBM Flight Position` after the longest sender that is known."""
-    words = notice_type.replace("_", " ").split() or [""]
+    words = notice_type.removeprefix("TEST ").replace("_", " ").split() or [""]
     for count in (3, 2, 1):
         if sender := missions.known_name(" ".join(words[:count])):
             return missions.kind_named(sender, " ".join(words[count:]))

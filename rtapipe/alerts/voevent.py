@@ -1,4 +1,4 @@
-"""VOEvent 1.1 and 2.0. Elements are matched by local name, since the versions' namespaces differ."""
+"""VOEvent 1.1 and 2.0. Their namespaces differ, so elements are matched by local name."""
 
 import re
 
@@ -18,7 +18,7 @@ _ELEMENTS = [
     for name in "Date AuthorIVORN ISOTime C1 C2 Error2Radius EventIVORN".split()  # noqa: SIM905
 ]
 _ROLES = ("observation", "test", "prediction", "utility")
-_HEARTBEAT_PACKETS = (3, 142, 143)
+_HEARTBEAT_PACKETS = (3, 4, 142, 143)
 _DEGREES = {"deg": 1, "arcmin": 1 / 60, "arcsec": 1 / 3600, "rad": 57.29577951308232}
 _ID_IN_IVORN = re.compile(r"^([A-Z]{1,2}\d{6}[a-z]*)-\d+-|^(sb\d+)_|_(\d{6,9})[_-]\d[\d-]*$")
 
@@ -46,6 +46,8 @@ def read(raw: bytes) -> Statement:
     )
     fields.fill(stated, params)
     stated.details["ivorn"] = ivorn
+    if retracts:
+        stated.details["retracts"] = cited
     if stated.kind.instrument == "LVK":  # GCN rewrites Pkt_Ser_Num, but not the IVORN's number
         stated.sequence = number(ivorn.rpartition("-")[0].rpartition("-")[2])
     stated.event_time = _event_time(elements, texts, params, stated.issued_at)
@@ -107,12 +109,18 @@ def _kind(ivorn: str, texts: dict[str, str], params: dict[str, str]) -> missions
     stream, _, local = ivorn.removeprefix("ivo://").partition("#")
     authority, _, path = stream.strip("/").partition("/")
     words = re.findall(r"[A-Za-z]{2,}", re.sub(r"^sb\d+", "", local))
+    instrument = params.get("instrument", "")
     if "graceid" in params:
         sender = "LVK"
+    elif params.get("mission"):
+        sender, words = missions.instrument_name(params["mission"], instrument), []
     elif known := _known_sender([*authority.split("."), path], words, texts, params):
         sender = known
-    else:
-        sender = missions.instrument_name(params.get("mission") or path or authority)
+    elif authority == "nasa.gsfc.gcn":
+        sender = missions.instrument_name(path, instrument)
+    else:  # a path in lower case, such as /alerts, is no name by itself
+        mission = stream.strip("/") if path == path.lower() else path
+        sender, words = missions.instrument_name(mission, instrument), []
     named = missions.squashed(sender)
     from_ivorn = " ".join(word for word in words if word.lower() not in named)
     notice_type = fields.first(params, ("alerttype", "alert_type", "notice_type"))

@@ -1,0 +1,168 @@
+"""Whether two events agree in time and on the sky, and how easily chance would do the same."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from rtapipe import times
+from rtapipe.alerts import missions
+from rtapipe.alerts.notice import Notice
+from rtapipe.alerts.statement import YEAR_S
+from rtapipe.errors import InputError
+
+if TYPE_CHECKING:
+    from rtapipe.sky.maps import SkyMap
+
+LONGEST_WINDOW_S = 600
+"""Events further apart than this never coincide."""
+
+# By the start of the sender's name. Any other, our own detections included, counts as a burst.
+_MESSENGERS = {
+    "lvk": "gw",
+    "icecube": "neutrino",
+    "km3net": "neutrino",
+    "snews": "supernova",
+    "super-kamiokande": "supernova",
+    "chime": "radio",
+    "dsa110": "radio",
+    "swift-bat-guano": "faint_swift",
+}
+# Seconds from a gravitational wave, as in LVK's search (RAVEN): a merger, an unmodelled burst.
+_AFTER_GW = {
+    "burst": ((-1, 5), (-60, 600)),
+    "faint_fermi": ((-1, 11), (-1, 11)),
+    "faint_swift": ((-10, 20), (-10, 20)),
+    "radio": ((-2, 10), (-120, 600)),
+    "neutrino": ((-10, 10), (-500, 500)),
+    "supernova": ((-10, 10), (-10, 10)),
+    "gw": ((-1, 1), (-1, 1)),
+}
+# Alerts a year from the whole sky, real or not, in round figures that err on the high side.
+_YEARLY = {
+    "gw": 1000,
+    "burst": 365,
+    "faint_fermi": 2000,
+    "faint_swift": 365,
+    "radio": 2000,
+    "neutrino": 50,
+    "supernova": 1,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """What is known of one event. The names are those of `Notice`; a map outranks a circle."""
+
+    instrument: str
+    event_time: int
+    notice_type: str = ""
+    role: str = "observation"
+    far_hz: float | None = None
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    error_deg: float | None = None
+    radius90_deg: float | None = None
+    skymap: "SkyMap | None" = None
+    is_unmodelled: bool = False
+    """A gravitational wave of LVK's `Burst` group, not a merger."""
+
+    @classmethod
+    def of(cls, notice: Notice, skymap: "SkyMap | None" = None) -> Self:
+        if notice.event_time is None:
+            raise InputError(f"the notice of {notice.trigger_id} has no event time")
+        names = ("instrument", "event_time", "notice_type", "role", "far_hz")
+        names_of_place = ("ra_deg", "dec_deg", "error_deg", "radius90_deg")
+        return cls(
+            **{name: getattr(notice, name) for name in (*names, *names_of_place)},
+            skymap=skymap,
+            is_unmodelled=str(notice.details.get("group")).lower() == "burst",
+        )
+
+    @cached_property
+    def messenger(self) -> str:
+        name = self.instrument.lower()
+        if name == "fermi-gbm" and self.notice_type.lower() == "subthreshold":
+            return "faint_fermi"
+        return next((kind for key, kind in _MESSENGERS.items() if name.startswith(key)), "burst")
+
+    @property
+    def rate_hz(self) -> float:
+        """How often its sender announces something like it."""
+        return max(_YEARLY[self.messenger] / YEAR_S, self.far_hz or 0)
+
+    @property
+    def is_located(self) -> bool:
+        radius = self.error_deg if self.radius90_deg is None else self.radius90_deg
+        return self.skymap is not None or None not in (self.ra_deg, self.dec_deg, radius)
+
+    @cached_property
+    def regions(self) -> "list[tuple[float, SkyMap]]":
+        """Weighted maps. A circle has one for each part of its error, so that tails count."""
+        from rtapipe.sky.maps import SkyMap
+
+        if self.skymap is not None:
+            return [(1, self.skymap)]
+        assert self.ra_deg is not None and self.dec_deg is not None
+        errors = missions.kind_named(self.instrument, self.notice_type).errors
+        parts = [(1.0, self.radius90_deg or 0)]
+        if self.error_deg is not None and (errors.systematics or self.radius90_deg is None):
+            parts = errors.gaussians(self.error_deg)
+        return [(weight, SkyMap.from_circle(self.ra_deg, self.dec_deg, r)) for weight, r in parts]
+
+
+@dataclass(frozen=True)
+class Coincidence:
+    delay_s: float
+    """The second event's time, less that of the first."""
+    window_s: tuple[float, float]
+    """The delays that would have counted."""
+    sky_overlap: float | None
+    """How much the positions favour one source over two. None if either is not located."""
+    chance_probability: float
+    """That an unrelated alert falls in the window and agrees this well on the sky."""
+    joint_far_hz: float | None
+    """How often a false alarm this strong gets such a partner. None if neither states a rate."""
+
+
+def window_s(first: Sighting, second: Sighting) -> tuple[float, float]:
+    """The delays of the second event after the first that count as a coincidence."""
+    if first.messenger == "gw":
+        return _AFTER_GW[second.messenger][first.is_unmodelled]
+    if second.messenger == "gw":
+        start, stop = window_s(second, first)
+        return -stop, -start
+    # Instruments trigger on different pulses of one burst; IceCube's own searches span ±500 s.
+    return (-500, 500) if "neutrino" in (first.messenger, second.messenger) else (-60, 60)
+
+
+def sky_overlap(first: Sighting, second: Sighting) -> float | None:
+    if not (first.is_located and second.is_located):
+        return None
+    return sum(u * v * a.overlap(b) for u, a in first.regions for v, b in second.regions)
+
+
+def coincidence(first: Sighting, second: Sighting) -> Coincidence | None:
+    """Link two events, unless their roles, times or positions speak against it.
+
+    >>> wave = Sighting(instrument="LVK", event_time=0, far_hz=1e-9)
+    >>> found = coincidence(wave, Sighting(instrument="AGILE-MCAL", event_time=2 * times.SECOND))
+    >>> f"{found.chance_probability:.1e}, {found.joint_far_hz:.1e} Hz"
+    '6.9e-05, 6.9e-14 Hz'
+    """
+    start, stop = window = window_s(first, second)
+    delay = (second.event_time - first.event_time) / times.SECOND
+    if first.role != second.role or not start <= delay <= stop:
+        return None
+    if (overlap := sky_overlap(first, second)) is not None and overlap < 1:
+        return None
+    # The anchor is the wave, else the rarer event: chance then brings it the commoner one.
+    anchor, partner = sorted((first, second), key=lambda s: (s.messenger != "gw", s.rate_hz))
+    exposure_s = (stop - start) / (overlap or 1)
+    rates = (
+        one.far_hz * other.rate_hz * exposure_s
+        for one, other in ((anchor, partner), (partner, anchor))
+        if one.far_hz is not None
+    )
+    chance = -math.expm1(-partner.rate_hz * exposure_s)
+    return Coincidence(delay, window, overlap, chance, next(rates, None))

@@ -1,0 +1,131 @@
+"""Our own detections, and their retractions, as VOEvent 2.0 and as GCN's JSON."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote
+
+from lxml import etree
+from lxml.builder import E
+
+from rtapipe import times
+from rtapipe.errors import InputError
+
+_VOEVENT = "http://www.ivoa.net/xml/VOEvent/v2.0"
+_SYSTEM = "UTC-ICRS-GEO"
+# GCN's core schemas are open, so this one admits the fields of the others.
+_GCN_SCHEMA = "https://gcn.nasa.gov/schema/v7.2.3/gcn/notices/core/Alert.schema.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Announcement:
+    """What we tell others about a detection. Times are Unix microseconds."""
+
+    sender: str
+    """The observatory's own name, which receivers will take for the instrument."""
+    authority: str
+    """Its IVOA authority, such as `example.org`."""
+    trigger_id: str
+    event_time: int
+    issued_at: int
+    role: Literal["observation", "test"]
+    sequence: int = 1
+    """Counts our notices about this detection. Each supersedes or retracts those before it."""
+    is_retraction: bool = False
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    radius90_deg: float | None = None
+    significance: float | None = None
+    duration_s: float | None = None
+    far_hz: float | None = None
+    follows_instrument: str | None = None
+    follows_trigger_id: str | None = None
+    description: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, float) and not math.isfinite(value):
+                raise InputError(f"a notice cannot state {name} = {value}")
+            if isinstance(value, str) and not "".join(value.splitlines()).isprintable():
+                raise InputError(f"a notice's {name} cannot hold control characters")
+        if not (self.sender and self.authority and self.trigger_id):
+            raise InputError("a notice needs a sender, an authority and a trigger id")
+        if (self.ra_deg is None) != (self.dec_deg is None) or abs(self.dec_deg or 0) > 90:
+            raise InputError(f"RA {self.ra_deg}, Dec {self.dec_deg} is no position on the sky")
+        if self.sequence < 1 + self.is_retraction:
+            raise InputError("notices count from 1, and a retraction follows the one it withdraws")
+
+    @property
+    def alert_type(self) -> str:
+        return "retraction" if self.is_retraction else "update" if self.sequence > 1 else "initial"
+
+    def to_gcn_json(self) -> bytes:
+        document = {
+            "$schema": _GCN_SCHEMA,
+            "mission": self.sender,
+            "id": [self.trigger_id],
+            "record_number": self.sequence,
+            "alert_type": self.alert_type,
+            "alert_tense": "current" if self.role == "observation" else "test",
+            "alert_datetime": times.iso(self.issued_at),
+            "trigger_time": times.iso(self.event_time),
+            "ra": self.ra_deg,
+            "dec": self.dec_deg,
+            "ra_dec_error": None if self.ra_deg is None else self.radius90_deg,
+            "rate_snr": self.significance,
+            "rate_duration": self.duration_s,
+            "far": self.far_hz,
+            "ref_instrument": self.follows_instrument,
+            "ref_ID": self.follows_trigger_id,
+            "additional_info": self.description,
+        }
+        return json.dumps({k: v for k, v in document.items() if v is not None}, indent=2).encode()
+
+    def to_voevent(self) -> bytes:
+        stream = f"ivo://{quote(self.authority, safe='')}/{quote(self.sender, safe='')}"
+        ivorn = f"{stream}#{quote(self.trigger_id, safe='')}-"
+        attributes = {"ivorn": f"{ivorn}{self.sequence}", "role": self.role, "version": "2.0"}
+        root = etree.Element(f"{{{_VOEVENT}}}VOEvent", attributes, nsmap={"voe": _VOEVENT})
+        author = E.Author(E.shortName(self.sender))
+        root.append(E.Who(E.AuthorIVORN(stream), E.Date(times.iso(self.issued_at)), author))
+        root.extend([self._what(), self._where_when()])
+        if self.sequence > 1:
+            cite = "retraction" if self.is_retraction else "supersedes"
+            earlier = (E.EventIVORN(f"{ivorn}{n}", cite=cite) for n in range(1, self.sequence))
+            root.append(E.Citations(*earlier))
+        if self.description:
+            root.append(E.Description(self.description))
+        return etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)
+
+    def _what(self) -> etree._Element:
+        what = E.What()
+        for name, value, kind, ucd, unit in (
+            ("Mission", self.sender, "string", "instr.obsty", ""),
+            ("TrigID", self.trigger_id, "string", "meta.id", ""),
+            ("Record_Number", self.sequence, "int", "meta.version", ""),
+            ("AlertType", self.alert_type, "string", "meta.code", ""),
+            ("Significance", self.significance, "float", "stat.snr", "sigma"),
+            ("Duration", self.duration_s, "float", "time.duration", "s"),
+            ("FAR", self.far_hz, "float", "arith.rate;stat.falsePositive", "Hz"),
+            ("Containment_Probability", self.radius90_deg and 0.9, "float", "stat.probability", ""),
+            ("Ref_Instrument", self.follows_instrument, "string", "instr", ""),
+            ("Ref_ID", self.follows_trigger_id, "string", "meta.id.cross", ""),
+        ):
+            if value is not None:
+                units = {"unit": unit} if unit else {}
+                what.append(E.Param(units, name=name, value=str(value), dataType=kind, ucd=ucd))
+        return what
+
+    def _where_when(self) -> etree._Element:
+        time = E.Time(E.TimeInstant(E.ISOTime(times.iso(self.event_time)[:-1])), unit="s")
+        coordinates = E.AstroCoords(time, coord_system_id=_SYSTEM)
+        if self.ra_deg is not None:
+            place = E.Value2(E.C1(str(self.ra_deg)), E.C2(str(self.dec_deg)))
+            # The schema demands a radius; NaN is its way to say that none is known.
+            radius = E.Error2Radius("NaN" if self.radius90_deg is None else str(self.radius90_deg))
+            coordinates.append(
+                E.Position2D(E.Name1("RA"), E.Name2("Dec"), place, radius, unit="deg")
+            )
+        location = E.ObservationLocation(E.AstroCoordSystem(id=_SYSTEM), coordinates)
+        return E.WhereWhen(E.ObsDataLocation(E.ObservatoryLocation(id="GEOLUN"), location))
