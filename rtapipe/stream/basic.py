@@ -1,11 +1,14 @@
 """Ready-made elements."""
 
+import os
+import resource
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from rtapipe.stream.elements import END, Sink, Source, Transform
+from rtapipe.stream.elements import END, Frame, Sink, Source, Transform
 
 
 class Iterate(Source):
@@ -56,6 +59,40 @@ def _required_parameters(function: Callable[..., Any]) -> Sequence[str]:
         return ("in",)
     positional = (p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
     return [p.name for p in positional if p.default is p.empty] or ("in",)
+
+
+class Map(Function):
+    """A function of the data in `Frame`s. Metadata are merged, and a gap on any input is a gap."""
+
+    def __init__(self, function: Callable[..., Any], inputs: Sequence[str] | None = None) -> None:
+        super().__init__(function, inputs)
+        self._function = function
+        self.process = self._map  # type: ignore[method-assign]
+
+    def _map(self, *frames: Frame) -> Frame:
+        metadata = {key: value for frame in frames for key, value in frame.metadata.items()}
+        if any(frame.gap for frame in frames):
+            return Frame(None, metadata, gap=True)
+        return Frame(self._function(*(frame.data for frame in frames)), metadata)
+
+
+class Usage(Source):
+    """At most every `interval_s`, what this process has used so far, and the machine's load."""
+
+    def __init__(self, interval_s: float = 1.0) -> None:
+        self.interval_s = interval_s
+        self._due = 0.0
+
+    def process(self) -> dict[str, float] | None:
+        if (now := time.monotonic()) < self._due:
+            return None
+        self._due = now + self.interval_s
+        return {
+            "time": time.time(),
+            "cpu_s": time.process_time(),
+            "peak_memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+            "load": os.getloadavg()[0],
+        }
 
 
 class Collect(Sink):

@@ -42,7 +42,35 @@ class Frame:
         return f"Frame({self.data!r}, {dict(self.metadata)!r}, gap={self.gap})"
 
 
-class Element:
+class Controlled:
+    """What the control endpoint sees of an element, in a graph or in a chain."""
+
+    settings: Sequence[str] = ()
+    """Attributes that it may read and, between frames, set."""
+    readings: Sequence[str] = ()
+    """Attributes that it may only read."""
+
+    def validate(self, setting: str, value: Any) -> None:
+        """Raise ValueError to refuse a new value for one of `settings`."""
+
+    def report(self) -> dict[str, Any]:
+        return {name: getattr(self, name, None) for name in (*self.settings, *self.readings)}
+
+    def apply_settings(self, values: Mapping[str, Any]) -> None:
+        """Set all of these or, if a property refuses one, none."""
+        replaced = {}
+        try:
+            for name, value in values.items():
+                old = getattr(self, name)
+                setattr(self, name, value)
+                replaced[name] = old
+        except Exception:
+            for name, old in replaced.items():
+                setattr(self, name, old)
+            raise
+
+
+class Element(Controlled):
     """One step of a graph. Every attribute below may be set on the class or on an instance."""
 
     name: str = ""
@@ -51,10 +79,6 @@ class Element:
     outputs: Sequence[str] = ()
     paired: bool = True
     """With several inputs: wait for a frame on each, or else take them as they come."""
-    settings: Sequence[str] = ()
-    """Attributes that the control endpoint may read and, between passes, set."""
-    readings: Sequence[str] = ()
-    """Attributes that it may only read."""
 
     _run: "Run"
 
@@ -97,9 +121,6 @@ class Element:
 
     def close(self) -> None:
         """Release what `start` opened. Called even if the run fails."""
-
-    def validate(self, setting: str, value: Any) -> None:
-        """Raise ValueError to refuse a new value for one of `settings`."""
 
     def stop(self) -> None:
         """End the stream at every source of the running graph, and flush it."""

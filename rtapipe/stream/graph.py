@@ -4,13 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 from rtapipe.errors import ConfigurationError, unknown
 from rtapipe.stream.basic import Collect, Function, Iterate
-from rtapipe.stream.elements import Element, Pad, Sink, Source, label
+from rtapipe.stream.elements import Element, Pad, label
+from rtapipe.stream.health import supervised
 from rtapipe.stream.plan import Link, Plan
 from rtapipe.stream.run import Run
+from rtapipe.stream.signals import stop_on_signals
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from rtapipe.stream.control import Control
+    from rtapipe.stream.profile import Profile
 
 Side = Literal["inputs", "outputs"]
 
@@ -60,10 +68,7 @@ class Graph:
         elif isinstance(part, Element):
             pass
         elif callable(part):
-            from inspect import signature
-
-            generates = first and is_plain_source(part, signature)
-            part = Function(part, inputs=() if generates else None)
+            part = Function(part, inputs=() if first and _takes_nothing(part) else None)
         elif first and isinstance(part, Iterable):
             part = Iterate(part)
         else:
@@ -114,12 +119,34 @@ class Graph:
             links += [Link(output, pad) for pad in _inner_pads(link.input, "inputs")]
         return elements, links
 
-    def run(self, *, signals: bool = True) -> None:
-        """Run until every source has ended and every element is flushed."""
-        run = self._run = Run(Plan(*self.flattened()))
+    def run(
+        self,
+        *,
+        signals: bool = True,
+        control: "Control | None" = None,
+        profile: "Profile | None" = None,
+    ) -> None:
+        """Run until every source has ended and every element is flushed.
+
+        With `signals`, a graph in the main thread speaks for its process: SIGINT and SIGTERM end
+        the stream, and the environment may switch on health reports and the control endpoint.
+        """
+        elements, links = self.flattened()
+        plan = Plan(elements, links)
+        plan.negotiate()
+        run = self._run = Run(plan, profile.instrument) if profile else Run(plan)
         if self.stopped:
             run.stop()
-        with run.started() as schedule:
+        with ExitStack() as stack:
+            stack.enter_context(run.interruptible())
+            if signals:
+                stack.enter_context(stop_on_signals(run.stop))
+            schedule = stack.enter_context(run.started())
+            stack.enter_context(
+                supervised(elements, run.between_passes, run.stopping, control, signals)
+            )
+            if profile:
+                stack.enter_context(profile.measuring())
             run.drive(schedule)
         self.stopped = run.stopping.is_set()
 
@@ -139,8 +166,28 @@ class Graph:
         if self._run:
             self._run.stop()
 
+    def dot(self, *, expand: bool = True) -> str:
+        """A drawing in Graphviz's language: unlinked pads are red, groups open or folded."""
+        from rtapipe.stream.drawing import dot
 
-def is_plain_source(function: Any, signature: Any) -> bool:
+        return dot(self, expand)
+
+    def draw(self, path: "str | PathLike[str]", *, expand: bool = True) -> None:
+        """Write the drawing as .dot or, with Graphviz installed, as .svg, .png or .pdf."""
+        from rtapipe.stream.drawing import render
+
+        render(self.dot(expand=expand), path)
+
+    def __str__(self) -> str:
+        return "\n".join(
+            " -> ".join(f"{self.name_of(pad.element)}[{pad.name}]" for pad in link)
+            for link in self.links
+        )
+
+
+def _takes_nothing(function: Any) -> bool:
+    from inspect import signature
+
     try:
         return not signature(function).parameters
     except ValueError:
@@ -236,61 +283,3 @@ def _inner_pads(pad: Pad, side: Side) -> Iterator[Pad]:
             yield from _inner_pads(inner, side)
     else:
         yield pad
-
-
-class _Inlet(Source):
-    def __init__(self, spec: Any) -> None:
-        self.spec = spec
-
-    def negotiate(self) -> Any:
-        return self.spec
-
-
-class _Outlet(Sink):
-    def __init__(self, results: list[Any]) -> None:
-        self.process = results.append  # type: ignore[method-assign]
-
-
-class Stepper:
-    """Push frames by hand through a chain or graph with one open input and at most one output.
-
-    >>> with Stepper(abs, str) as stepper:
-    ...     stepper.send(-3), stepper.finish()
-    (['3'], [])
-    """
-
-    def __init__(self, *chain: Any, spec: Any = None) -> None:
-        group = chain[0] if len(chain) == 1 and isinstance(chain[0], Element) else Group(*chain)
-        if len(group.inputs) != 1 or len(group.outputs) > 1:
-            raise ConfigurationError(
-                "a step needs one open input and at most one open output, "
-                f"not {len(group.inputs)} and {len(group.outputs)}"
-            )
-        self._results: list[Any] = []
-        inlet = _Inlet(spec)
-        graph = Graph(inlet, group, *([_Outlet(self._results)] if group.outputs else []))
-        self._run = Run(Plan(*graph.flattened()))
-        self._inlet = next(node for node in self._run.plan.nodes if node.element is inlet)
-        self._stack = ExitStack()
-
-    def __enter__(self) -> Self:
-        self._schedule = self._stack.enter_context(self._run.started())
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
-
-    def send(self, frame: Any) -> list[Any]:
-        """Process one frame, and return those that came out."""
-        self._schedule.emit(self._inlet, (frame,))
-        return self._take()
-
-    def finish(self) -> list[Any]:
-        """End the stream, and return the tail."""
-        self._schedule.end([self._inlet])
-        return self._take()
-
-    def _take(self) -> list[Any]:
-        results = self._results.copy()
-        self._results.clear()
-        return results

@@ -90,7 +90,7 @@ def _refuse_dangling_pads(nodes: Iterable[Node], feeds: Mapping[tuple[int, str],
 
 
 def _sort(nodes: Mapping[int, Node], feeds: Mapping[tuple[int, str], Pad]) -> list[Node]:
-    sorter = TopologicalSorter[Node]({node: () for node in nodes.values()})
+    sorter = TopologicalSorter[Node](dict.fromkeys(nodes.values(), ()))
     for (consumer, _), feeder in feeds.items():
         sorter.add(nodes[consumer], nodes[id(feeder.element)])
     try:

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,13 @@ from rtapipe.errors import ConfigurationError
 from rtapipe.stream.elements import END
 from rtapipe.stream.plan import Node, Plan
 from rtapipe.stream.schedule import Call, Schedule, is_generator
+from rtapipe.stream.signals import Interrupter
 
 IDLE_S = 0.001
+
+
+class _Interrupted(BaseException):
+    """Raised inside a source that is still blocking after the graph was asked to stop."""
 
 
 class Run:
@@ -25,10 +30,31 @@ class Run:
         self._errands: deque[Callable[[], object]] = deque()
         self._sources: list[tuple[Node, Call, int]] = []
         self._ended: list[Node] = []
+        self._source_error: Exception | None = None
+        self._interrupter = Interrupter(self._leave_source)
+        self.in_source = False
 
     def stop(self) -> None:
         self.stopping.set()
         self.between_passes(lambda: None)
+        self._interrupter.begin()
+
+    def fail(self, error: BaseException) -> None:
+        """From any thread: make the run raise this, even if a source is blocking."""
+
+        def fail() -> None:
+            raise error
+
+        self.between_passes(fail)
+        self.stop()
+
+    def interruptible(self) -> AbstractContextManager[None]:
+        return self._interrupter.armed()
+
+    def _leave_source(self) -> None:
+        if self.in_source:
+            self.in_source = False
+            raise _Interrupted
 
     def between_passes(self, errand: Callable[[], object]) -> None:
         """Have the graph's own thread make a call before its next pass."""
@@ -39,7 +65,6 @@ class Run:
         for node in self.plan.nodes:
             if hasattr(node.element, "_run"):
                 raise ConfigurationError(f"{node.name} has run before; each run needs new elements")
-        self.plan.negotiate()
         with ExitStack() as stack:
             for node in self.plan.nodes:
                 node.element._run = self
@@ -85,16 +110,32 @@ class Run:
         ]
 
     def drive(self, schedule: Schedule) -> None:
-        """Make passes until every source has ended, or until asked to stop; then flush."""
+        """Make passes until every source has ended, or until asked to stop; then flush.
+
+        If a source fails, what it gave before is flushed, and then its error is raised.
+        """
+        try:
+            self._drive(schedule)
+        except Exception:
+            if not self._source_error:
+                raise
+        if self._source_error:
+            raise self._source_error
+
+    def run_errands(self) -> None:
+        while self._errands:
+            self._errands.popleft()()
+
+    def _drive(self, schedule: Schedule) -> None:
         while self._sources and not self.stopping.is_set():
             self._make_passes(schedule)
-            while self._errands:
-                self._errands.popleft()()
+            self.run_errands()
             if self._ended:
                 self._sources = [each for each in self._sources if each[0] not in self._ended]
                 schedule.cut_short = self.stopping.is_set()
                 schedule.end(self._ended)
                 self._ended.clear()
+        self.run_errands()
         schedule.cut_short = True
         schedule.end([node for node, _, _ in self._sources])
 
@@ -105,10 +146,17 @@ class Run:
             idle = True
             for node, pull, slot in sources:
                 try:
+                    self.in_source = True
                     frame = pull()
+                    self.in_source = False
+                except _Interrupted:
+                    frame = END
                 except Exception as error:
+                    self.in_source = False
                     node.blame(error)
-                    raise
+                    self._source_error = self._source_error or error
+                    self.stop()
+                    frame = END
                 if frame is END:
                     ended.append(node)
                     frame = None

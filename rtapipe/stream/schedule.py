@@ -1,9 +1,8 @@
 """The flat list of calls that carries frames from the sources to the sinks."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from types import GeneratorType
 from typing import Any
 
 from rtapipe.errors import InputError
@@ -26,6 +25,7 @@ def is_generator(function: Call) -> bool:
 class Schedule:
     def __init__(self, plan: Plan, instrument: Callable[[Node, Call], Call]) -> None:
         self._plan = plan
+        self._instrument = instrument
         self._steps: list[Step] = []
         self._after: dict[Node, int] = {}
         self._owners: dict[int, Node] = {}
@@ -88,6 +88,8 @@ class Schedule:
     def emit(self, node: Node, results: Iterable[Any] | None) -> None:
         """Take each of an element's results to the sinks, in a pass of its own."""
         for result in () if results is None else results:
+            if result is None:
+                continue
             slots = self.blank()
             slots[node.result] = result
             self.carry(slots, self._after[node])
@@ -95,7 +97,7 @@ class Schedule:
     def hook(self, node: Node, hook: Call, *arguments: Any) -> None:
         try:
             results = hook(*arguments)
-            if not isinstance(results, GeneratorType | list | None):
+            if not isinstance(results, Iterator | list | None):
                 raise TypeError(f"{hook.__name__} must yield its frames, or return a list of them")
             self.emit(node, results)
         except Exception as error:
@@ -117,7 +119,7 @@ class Schedule:
             if self._ended.issuperset(node.reads) if node.reads else node in sources:
                 if node in self._pairings and not self.cut_short:
                     self._pairings[node].refuse_leftovers()
-                self.hook(node, node.element.flush)
+                self.hook(node, self._instrument(node, node.element.flush))
                 ending.update(node.writes)
                 self._ended.update(node.writes)
             else:
