@@ -7,6 +7,6 @@ from rtapipe.intervals import Span
 
 def span_of(path: str | Path) -> Span:
     """The first and last instant of a data file of any format that rtapipe reads."""
-    from rtapipe.science import fits
+    from rtapipe.science.readers import open_data
 
-    return fits.read(path).span()
+    return open_data(path).span

@@ -44,10 +44,18 @@ class Clock:
     counts_leaps: bool = True
 
     @classmethod
+    def named(cls, name: str) -> "Clock":
+        """One of the numeric clocks of `rtapipe.times`, for whole columns."""
+        zero = times.from_clock(0, name)
+        if name in ("gps", "met"):
+            return cls(times.utc_to_tai(zero))
+        return cls(zero, times.DAY if name == "mjd" else times.SECOND, counts_leaps=False)
+
+    @classmethod
     def of(cls, header: Header) -> "Clock":
         """From MJDREFI and MJDREFF (or MJDREF), TIMESYS, TIMEUNIT and TIMEZERO."""
         if header.get("TELESCOP") == "AGILE":  # says TT, but counts calendar seconds
-            return cls(times.from_clock(0, "tt"), counts_leaps=False)
+            return cls.named("tt")
         if "MJDREFI" not in header and "MJDREF" not in header:
             raise InputError("the header has no MJDREFI or MJDREF to say where time starts")
         day = _real(header.get("MJDREFI", header.get("MJDREF")))

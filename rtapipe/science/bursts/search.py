@@ -1,0 +1,299 @@
+"""The burst search of one window: from light curves to one candidate per burst."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rtapipe import intervals
+from rtapipe.intervals import Span
+from rtapipe.science import statistics
+from rtapipe.science.bursts.background import CELLS_PER_BURST, fit_background, without_dropouts
+from rtapipe.science.bursts.windows import Curve, Timescale, effective_trials, scan
+from rtapipe.series import Bins
+from rtapipe.series.arrays import runs
+from rtapipe.stream import Transform
+from rtapipe.times import SECOND, micros
+
+LIMIT_SIGMA = 3.0
+CONFIRMING_SIGMA = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """The parameters of `rate_search`, which describes them."""
+
+    min_timescale_s: float = 0.064
+    max_timescale_s: float = 4.096
+    max_burst_s: float = 60.0
+    separation_s: float = 10.0
+    threshold_sigma: float = 4.0
+    min_detectors: int = 1
+    measure_noise: bool = True
+
+    def durations(self, longest_s: float = 0) -> list[int]:
+        """Doubling from the shortest timescale to the longest, in microseconds."""
+        durations, longest = [micros(self.min_timescale_s)], max(self.max_timescale_s, longest_s)
+        while durations[-1] < micros(longest):
+            durations.append(min(2 * durations[-1], micros(longest)))
+        return durations
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """What one detector saw of a candidate."""
+
+    detector: str
+    counts: float
+    background: float
+    noise: float  # as a multiple of Poisson's
+    significance: float
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """The best window of a burst, or of the noise."""
+
+    start: int
+    stop: int
+    significance: float
+    shares: Sequence[Share]  # the most significant first
+    onset: int  # the start of the burst's first significant window
+    post_trials_significance: float
+    trials: float
+    far_hz: float
+    continued: bool = False  # the data before the span already showed it
+    set_aside: str | None = None  # why it is no candidate of this span
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """No window of this duration held more counts from a source, at `LIMIT_SIGMA`."""
+
+    detector: str
+    duration_s: float
+    counts: float
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """`best` is None if no window is the span's own; `bursts` are above the threshold."""
+
+    curves: Sequence[Curve] = ()
+    searched_s: float = 0.0
+    best: Candidate | None = None
+    bursts: Sequence[Candidate] = ()
+    set_aside: Sequence[Candidate] = ()
+    limits: Sequence[Limit] = ()
+
+
+@dataclass
+class BurstSearch(Transform):
+    """Take `Bins` on a pad per detector, and at their end emit the `Findings` for `span`.
+
+    Bins before the span serve as background and show how a burst began. `joined` gives the
+    instant at which a detector's stream starts in the midst of its data: an excess there is a
+    burst in progress, where after a gap it would be the detector turning on.
+    """
+
+    detectors: Sequence[str]
+    span: Span
+    options: Settings = field(default_factory=Settings)
+    joined: Mapping[str, int | None] = field(default_factory=dict)
+    paired = False
+
+    def __post_init__(self) -> None:
+        self.inputs = tuple(self.detectors)
+        self._frames: dict[str, list[Bins]] = {name: [] for name in self.detectors}
+
+    def process(self, *frames: Bins | None) -> None:
+        for held, frame in zip(self._frames.values(), frames, strict=True):
+            if frame is not None:
+                held.append(frame)
+
+    def flush(self) -> Iterator[Findings]:
+        bins = {name: Bins.join(held) for name, held in self._frames.items() if held}
+        self._frames.clear()
+        yield _Search(bins, self.span, self.options, self.joined).findings()
+
+
+class _Search:
+    def __init__(
+        self,
+        bins: Mapping[str, Bins],
+        span: Span,
+        options: Settings,
+        joined: Mapping[str, int | None],
+    ) -> None:
+        self.bins, self.span, self.options, self.joined = bins, span, options, joined
+        widths = [np.quantile(b.stops - b.starts, 0.9) for b in bins.values() if len(b)]
+        widest = max(widths, default=0) / SECOND
+        durations = options.durations(widest if widest > 1.25 * options.max_timescale_s else 0)
+        self.longest_burst = max(
+            micros(options.max_burst_s), 4 * durations[-1], micros(14 * widest)
+        )
+        self.separation = micros(options.separation_s)
+        self.curves = list(self._curves())
+        self.timescales = scan(self.curves, durations, options.measure_noise) if self.curves else []
+        self.tried = [(int(self._inside(t.stops).sum()), t.steps) for t in self.timescales]
+        live = intervals.merge(span for curve in self.curves for span in _stretches(curve.bins, 0))
+        self.searched_s = intervals.length(intervals.clip(live, *span)) / SECOND
+
+    def _curves(self) -> Iterator[Curve]:
+        for name, bins in self.bins.items():
+            if len(bins := without_dropouts(bins, self.longest_burst)):
+                curve = Curve(name, bins, fit_background(bins, self.longest_burst))
+                if len(curve.bins):
+                    yield curve
+
+    def _inside(self, stops: np.ndarray) -> np.ndarray:
+        return (stops > self.span[0]) & (stops <= self.span[1])
+
+    def findings(self) -> Findings:
+        if not self.searched_s or not any(windows for windows, _ in self.tried):
+            return Findings(self.curves)
+        threshold = self.options.threshold_sigma
+        level = threshold
+        for _ in range(3):  # the trials depend, weakly, on the level
+            level = float(statistics.pre_trials(threshold, effective_trials(self.tried, level)))
+        bursts = list(self._bursts(min(level, 5.0)))
+        ours = [
+            self._owned(burst, extent, level)
+            for extent, burst in bursts
+            if extent[1] > self.span[0]
+        ]
+        candidates = [burst for burst in ours if not burst.set_aside]
+        detected = [c for c in candidates if c.post_trials_significance >= threshold]
+        candidates += self._loudest_outside([extent for extent, _ in bursts])
+        return Findings(
+            self.curves,
+            self.searched_s,
+            max(candidates, key=lambda candidate: candidate.significance, default=None),
+            detected,
+            [c for c in ours if c.set_aside and c.post_trials_significance >= threshold],
+            [] if detected else list(self._limits()),
+        )
+
+    def _bursts(self, level: float) -> Iterator[tuple[Span, Candidate]]:
+        """Windows above a level, grouped by the burst that they see, and each group's extent."""
+        hot = [(t, t.significance >= level) for t in self.timescales]
+        stops = np.concatenate([t.stops[loud] for t, loud in hot])
+        sigmas = np.concatenate([t.significance[loud] for t, loud in hot])
+        scales = np.repeat(np.arange(len(hot)), [loud.sum() for _, loud in hot])
+        starts = stops - np.array([t.duration for t in self.timescales])[scales]
+        spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
+        for curve in self.curves:  # a masked excess joins the windows that rise out of it
+            bins = curve.bins
+            spans += [(bins.starts[i], bins.stops[j - 1]) for i, j in runs(curve.excess)]
+        for start, stop in intervals.merge((low, high + self.separation) for low, high in spans):
+            if not (members := np.flatnonzero((stops > start) & (stops <= stop))).size:
+                continue
+            earliest = members[stops[members] == stops[members].min()]
+            first, best = (
+                self._candidate(self.timescales[scales[index]], int(stops[index]), sigmas[index])
+                for index in (group[sigmas[group].argmax()] for group in (earliest, members))
+            )
+            best = replace(best, onset=first.start)
+            if self._is_turn_on(first):
+                best = replace(best, set_aside="it begins as the detector turns on")
+            elif not self._is_confirmed(best):
+                best = replace(best, set_aside="too few detectors see it")
+            yield (int(starts[members].min()), int(stops[members].max())), best
+
+    def _is_confirmed(self, candidate: Candidate) -> bool:
+        others = sum(share.significance >= CONFIRMING_SIGMA for share in candidate.shares[1:])
+        return 1 + others >= self.options.min_detectors
+
+    def _is_turn_on(self, first: Candidate) -> bool:
+        """Whether no quiet time lies between a gap and a burst's first window."""
+        share = first.shares[0]
+        curve = next(curve for curve in self.curves if curve.name == share.detector)
+        stretches = _stretches(curve.bins, self.longest_burst // CELLS_PER_BURST // 2)
+        resumed = max(start for start, _ in stretches if start < first.stop)
+        if first.start - resumed > self.longest_burst // 4 or resumed <= (
+            self.joined.get(curve.name) or -1
+        ):
+            return False
+        before = curve.rows(resumed, first.start)
+        half_as_bright = (share.counts / share.background + 1) / 2
+        quiet = curve.bins.counts[before].sum() < half_as_bright * curve.expected[before].sum()
+        return not quiet or first.start - resumed < (first.stop - first.start) / 2
+
+    def _owned(self, burst: Candidate, extent: Span, level: float) -> Candidate:
+        """Settle a burst on the span's edge with the job before, by looking at what it saw."""
+        edge = self.span[0]
+        if burst.set_aside or extent[0] >= edge:
+            return burst
+        if burst.stop <= edge:
+            return replace(burst, set_aside="it peaks in the window before")
+        past = {name: bins[bins.stops <= edge] for name, bins in self.bins.items()}
+        earlier = _Search(past, (extent[0], edge), self.options, self.joined)
+        # That job's background differed a little. In doubt, a second alert is better than none.
+        seen = any(
+            t.significance[earlier._inside(t.stops)].max(initial=0) >= level + 0.25
+            for t in earlier.timescales
+        )
+        return replace(burst, continued=seen)
+
+    def _loudest_outside(self, extents: Sequence[Span]) -> list[Candidate]:
+        loudest = []
+        for timescale in self.timescales:
+            stops = timescale.stops
+            free = self._inside(stops)
+            for start, stop in extents:
+                free[slice(*stops.searchsorted((start, stop + timescale.duration), "right"))] = (
+                    False
+                )
+            if free.any():
+                index = np.where(free, timescale.significance, -np.inf).argmax()
+                loudest.append((timescale, int(stops[index]), timescale.significance[index]))
+        return [self._candidate(*max(loudest, key=lambda window: window[2]))] if loudest else []
+
+    def _candidate(self, timescale: Timescale, stop: int, significance: float) -> Candidate:
+        shares, start = [], stop
+        for curve, noise in zip(self.curves, timescale.noise, strict=True):
+            sums = curve.sums(np.array([stop]), timescale.duration)
+            if np.isfinite(sigma := sums.significance(noise).item()):
+                counts, background = sums.counts.item(), sums.background.item()
+                shares.append(Share(curve.name, counts, background, noise, sigma))
+                rows = curve.rows(stop - timescale.duration, stop)
+                start = min(start, int(curve.bins.starts[rows.start]))
+        trials = effective_trials(self.tried, significance)
+        return Candidate(
+            start=start,
+            stop=stop,
+            significance=float(significance),
+            shares=sorted(shares, key=lambda share: -share.significance),
+            onset=start,
+            post_trials_significance=float(statistics.post_trials(significance, trials)),
+            trials=trials,
+            far_hz=float(trials * statistics.p_value(significance) / self.searched_s),
+        )
+
+    def _limits(self) -> Iterator[Limit]:
+        labels, loudest = [], []
+        for index, curve in enumerate(self.curves):
+            for timescale in self.timescales:
+                sums = curve.sums(
+                    timescale.stops[self._inside(timescale.stops)], timescale.duration
+                )
+                variance = timescale.noise[index] ** 2
+                spread = np.sqrt(variance * (sums.counts + sums.alpha * sums.background))
+                reach = sums.counts - sums.background + LIMIT_SIGMA * spread
+                if np.isfinite(reach).any():
+                    at = np.nanargmax(reach)
+                    labels.append((curve.name, timescale.duration / SECOND))
+                    loudest.append((sums.counts[at], sums.background[at], sums.alpha[at], variance))
+        on, background, alpha, scale = np.array(loudest).T
+        limits = scale * statistics.upper_limit(
+            on / scale, background / alpha / scale, alpha, LIMIT_SIGMA
+        )
+        for label, counts in zip(labels, limits.tolist(), strict=True):
+            yield Limit(*label, counts)
+
+
+def _stretches(bins: Bins, gap: int) -> list[Span]:
+    """The runs of bins that no hole longer than `gap` interrupts."""
+    holes = np.flatnonzero(bins.starts[1:] - bins.stops[:-1] > gap)
+    starts, stops = bins.starts[np.r_[0, holes + 1]], bins.stops[np.r_[holes, -1]]
+    return list(zip(starts.tolist(), stops.tolist(), strict=True))

@@ -1,0 +1,184 @@
+"""Sliding windows over the light curves of several detectors, and what each is worth."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from rtapipe.science.bursts.background import Background, Mask
+from rtapipe.science.statistics import Floats, li_ma, p_value
+from rtapipe.series import Bins
+
+Instants = NDArray[np.int64]
+
+STEPS_PER_WINDOW = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Sums:
+    """One detector in some windows. The significance is NaN where it has too little data."""
+
+    counts: Floats
+    background: Floats
+    alpha: Floats  # as if the background came from one off measurement
+    quiet: Mask
+
+    def significance(self, noise: float = 1.0) -> Floats:
+        poisson: Floats = li_ma(self.counts, self.background / self.alpha, self.alpha)
+        if noise == 1:
+            return poisson
+        # Measured noise is Gaussian if it is small beside the counts; else keep Poisson's skew.
+        return np.where(self.background > 100 * noise**2, self.residual(), poisson) / noise
+
+    def residual(self) -> Floats:
+        """The excess, in units of its Poisson scatter."""
+        return (self.counts - self.background) / np.sqrt(self.background * (1 + self.alpha))
+
+
+class Curve:
+    """One detector's searchable bins with their background, ready to be summed over any window."""
+
+    def __init__(self, name: str, bins: Bins, background: Background) -> None:
+        known = np.isfinite(background.rate)
+        self.name, self.bins = name, bins[known]
+        self.expected = background.rate[known] * self.bins.exposure
+        self.excess = background.excess[known]
+        self._relative_variance = background.relative_variance[known]
+        self._middles = (self.bins.starts + self.bins.stops) // 2
+        side_band = background.side_band[known]
+        rows = (
+            self.bins.counts,
+            self.expected,
+            self.bins.counts * side_band,
+            self.expected * side_band,
+            self.excess,
+        )
+        self._covered = np.r_[0, np.cumsum(self.bins.stops - self.bins.starts)]
+        self._totals = np.zeros((len(rows), len(self.bins) + 1))
+        for total, row in zip(self._totals, rows, strict=True):
+            np.cumsum(row, out=total[1:])
+
+    def rows(self, start: int, stop: int) -> slice:
+        """A bin belongs to the windows that hold its middle."""
+        return slice(*self._middles.searchsorted((start, stop)))
+
+    def sums(self, stops: Instants, duration: int) -> Sums:
+        first, last = (
+            self._middles.searchsorted(stops - duration),
+            self._middles.searchsorted(stops),
+        )
+        covered = self._covered[last] - self._covered[first]
+        return self._sums(first, last, (covered > duration / 2) & (covered <= 1.5 * duration))
+
+    def each_bin(self) -> Sums:
+        rows = np.arange(len(self.bins))
+        return self._sums(rows, rows + 1, rows >= 0)
+
+    def _sums(self, first: Instants, last: Instants, filled: Mask) -> Sums:
+        counts, expected, own, own_expected, excess = (
+            total[last] - total[first] for total in self._totals
+        )
+        # Take the window's own counts back out of the fit, so that on and off are independent.
+        off = 1 / self._relative_variance.take((first + last) // 2, mode="clip")
+        off_expected = off - own_expected
+        usable = filled & (off_expected > off / 5)
+        alpha = expected / np.where(usable, off_expected, np.nan)
+        return Sums(counts, alpha * np.maximum(off - own, 0.5), alpha, excess == 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Timescale:
+    """Every window of one duration: when it ends, and its significance in all detectors at once."""
+
+    duration: int
+    stops: Instants
+    significance: Floats
+    steps: float  # from one window to the next that does not overlap it
+    noise: Sequence[float]  # by detector, as a multiple of Poisson's
+
+
+def scan(curves: Sequence[Curve], durations: Sequence[int], measure: bool) -> list[Timescale]:
+    """Slide each duration, shortest first. With `measure`, noise is taken from the data."""
+    edges = np.unique(np.concatenate([curve.bins.stops for curve in curves]))
+    noise = [measured_noise(curve.each_bin(), 1, 1.0) if measure else 1.0 for curve in curves]
+    timescales = []
+    for duration in durations:
+        # Steps count from 1970, so that neighbouring jobs try the same windows.
+        step = -(-edges // max(duration // STEPS_PER_WINDOW, 1))
+        stops = edges[np.diff(step, append=step[-1] + 1) > 0]
+        steps = max(duration / np.median(np.diff(stops)), 1.0) if len(stops) > 1 else 1.0
+        each = np.empty((len(curves), len(stops)))
+        for index, curve in enumerate(curves):
+            sums = curve.sums(stops, duration)
+            if measure:
+                noise[index] = measured_noise(sums, steps, noise[index])
+            each[index] = sums.significance(noise[index])
+        significance = combine(each)
+        tried = np.isfinite(significance)
+        if tried.any():
+            timescales.append(
+                Timescale(duration, stops[tried], significance[tried], steps, noise.copy())
+            )
+    return timescales
+
+
+def measured_noise(sums: Sums, steps: float, known: float) -> float:
+    """The scatter of the quiet windows over Poisson's, if it is clearly above what is `known`."""
+    quiet = sums.quiet & np.isfinite(sums.alpha)
+    if (samples := quiet.sum() / max(2 * steps / 3, 1)) < 8:
+        return known
+    residual, background = sums.residual()[quiet], np.median(sums.background[quiet])
+    # Bursts too short to be masked are clipped; few counts have a long tail of their own.
+    rough = max(float(np.quantile(np.abs(residual), 0.8)) / 1.28, 1.0)
+    variance = np.mean(residual[np.abs(residual) < rough * (4 + 3 / background**0.5)] ** 2)
+    doubt = 4 if known == 1 else 1
+    if variance < known**2 * (1.02 + doubt * math.sqrt((2 + 1 / background) / samples)):
+        return known
+    # The scatter is itself uncertain: widen it so that 5 sigma keeps its meaning.
+    return math.sqrt(variance) * float(special.stdtrit(samples, p_value(5))) / -5
+
+
+def combine(each: Floats) -> Floats:
+    """One significance from a row per detector, for a burst of unknown brightness in each.
+
+    The likelihood ratio is the sum of the squared excesses, and its distribution in noise is a
+    binomial mixture of chi-squares. So detectors that face away cost little, and none is chosen.
+
+    >>> combine(np.array([[4.0, 4.0, 4.0], [np.nan, -1.0, 4.0]])).round(2)
+    array([4.  , 3.65, 5.38])
+    """
+    if len(each) == 1:
+        return each[0]  # type: ignore[no-any-return]
+    watching = np.isfinite(each).sum(axis=0)
+    root = np.sqrt((np.fmax(each, 0) ** 2).sum(axis=0))
+    combined: Floats = np.fmax.reduce(each)
+    for detectors in np.unique(watching[watching > 1]):
+        here = watching == detectors
+        combined[here] = root[here] - np.interp(root[here], *_discount(int(detectors)))
+    return combined
+
+
+@functools.cache
+def _discount(detectors: int) -> tuple[Floats, Floats]:
+    root, raised = np.linspace(0, 30, 301), np.arange(1, detectors + 1)
+    shares = special.binom(detectors, raised) / 2.0**detectors
+    chance = shares @ special.chdtrc(raised[:, None], root**2)
+    return root, root + special.ndtri(chance)
+
+
+def effective_trials(tried: Sequence[tuple[int, float]], significance: float) -> float:
+    """How many independent trials some (windows, steps) amount to, at a significance.
+
+    Overlapping windows cross a level in clumps (Siegmund & Venkatraman 1995, Ann. Statist. 23).
+    """
+    sigma, trials = max(significance, 2.0), 0.0
+    for windows, steps in tried:
+        half = sigma / math.sqrt(2 * steps)
+        below, density = special.ndtr(half), math.exp(-half * half / 2) / math.sqrt(2 * math.pi)
+        share = 2 * half * (below - 0.5) / (half * below + density)
+        trials += min(windows, 1 + windows * share)
+    return max(trials, 1.0)

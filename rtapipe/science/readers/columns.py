@@ -1,0 +1,113 @@
+"""Tables in text, as programs and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtapipe.errors import InputError
+
+MAX_BYTES = 256 << 20
+_MAX_TITLE_LINES = 200
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--"}
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+
+
+class Columns:
+    """A table below the first line that `is_header`, or else from the first line of numbers."""
+
+    def __init__(
+        self, path: Path, opened: BinaryIO, is_header: Callable[[list[str]], bool]
+    ) -> None:
+        self.path = path
+        if len(contents := opened.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES >> 20} MiB, too long for a text table")
+        try:
+            lines = io.StringIO(contents.decode("utf-8-sig"), newline=None).readlines()
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not FITS, HDF5 or a table in UTF-8 text") from None
+        self.names, self._separator, first = self._find_header(lines, is_header)
+        self.lines = [
+            number
+            for number, line in enumerate(lines[first:], first + 1)
+            if (text := line.strip(' \t\n,;|"')) and not text.startswith("#")
+        ]
+        if not self.lines:
+            raise InputError(f"{path} has no rows of data")
+        self._rows = self._split([lines[number - 1] for number in self.lines], self._separator)
+        self.width = len(self.names or self._rows[0])
+        for row, cells in enumerate(self._rows):
+            if len(cells) < self.width or any(cells[self.width :]):
+                cause = ": the file is truncated" if row + 1 == len(self._rows) else ""
+                raise self.error(row, f"has {len(cells)} columns, not {self.width}{cause}")
+
+    def _find_header(
+        self, lines: list[str], is_header: Callable[[list[str]], bool]
+    ) -> tuple[list[str], str | None, int]:
+        for number, line in enumerate(lines[:_MAX_TITLE_LINES]):
+            if re.fullmatch(r"(\s*[-+]?\d[\d.eE+-]*\s)+\s*", line[:1000] + " "):
+                return [], None, number
+            for separator in ("\t", ";", ",", "|", None):
+                (names,) = self._split([line.lstrip("# ")[:10_000].rstrip() or "-"], separator)
+                while names and not names[-1]:
+                    names.pop()
+                if len(names) > 1 and is_header(names):
+                    return names, separator, number + 1
+        raise InputError(
+            f"{self.path} is not FITS, HDF5 or a table with a header line such as time,counts"
+        )
+
+    def _split(self, lines: list[str], separator: str | None) -> list[list[str]]:
+        if separator is None:
+            return [line.split() for line in lines]
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{self.path} is not a table: {error}") from None
+        return [[cell.strip() for cell in row] for row in rows]
+
+    def text(self, column: int) -> list[str]:
+        return [row[column] for row in self._rows]
+
+    def numbers(self, column: int, whole: bool = False) -> NDArray[np.float64]:
+        """A column, with NaN for missing values. In `whole` numbers a comma groups thousands."""
+        cells = self.text(column)
+        if whole:
+            self._refuse_grouping_dots(cells)
+        try:
+            return np.array(cells, np.float64)
+        except ValueError:
+            with_comma = [cell for cell in cells if "," in cell]
+            grouped = all(map(_GROUPED.fullmatch, with_comma))
+        if with_comma and grouped and not whole and self._separator != ",":
+            grouped = any("." in cell or cell.count(",") > 1 for cell in cells)
+            if not grouped and self._separator != ";":
+                row = cells.index(with_comma[0])
+                raise self.error(row, f"has {cells[row]}: write decimals with a point, ungrouped")
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            plain = re.sub(r"\s", "", cell).replace("\N{MINUS SIGN}", "-")
+            if "," in plain:
+                plain = (
+                    plain.replace(",", "") if grouped else plain.replace(".", "").replace(",", ".")
+                )
+            try:
+                values[row] = np.nan if plain.lower() in _MISSING else float(plain)
+            except ValueError:
+                raise self.error(row, f"has {cell[:40]!r} where a number should be") from None
+        return values
+
+    def _refuse_grouping_dots(self, cells: Sequence[str]) -> None:
+        """Where commas are decimal, 1.024 counts may be 1024."""
+        dotted = [cell for cell in cells if "." in cell] if self._separator == ";" else []
+        if dotted and all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", cell) for cell in dotted):
+            row = cells.index(dotted[0])
+            raise self.error(row, f"has {dotted[0]} counts: save them with no thousands separator")
+
+    def error(self, row: int, complaint: str) -> InputError:
+        return InputError(f"{self.path}: line {self.lines[row]} {complaint}")

@@ -1,0 +1,80 @@
+"""Strain and waveform templates in the HDF5 files of the Gravitational Wave Open Science Center."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from rtapipe import intervals, times
+from rtapipe.errors import InputError
+from rtapipe.intervals import Span
+from rtapipe.science.files import open_binary
+from rtapipe.series import Series
+from rtapipe.series.arrays import runs
+
+MAGIC = b"\x89HDF\r\n\x1a\n"
+_REQUIRED_FLAGS = (b"DATA", b"CBC_CAT1")
+
+
+@contextmanager
+def hdf5(path: Path, opened: BinaryIO, kind: str) -> Iterator[Any]:
+    """An open HDF5 file. Whatever it lacks, or cannot decode, becomes an `InputError`."""
+    import h5py
+
+    if opened.read(len(MAGIC)) != MAGIC:
+        raise InputError(f"{path} is not {kind}: it is not an HDF5 file")
+    try:
+        # The library reads a named file faster than through Python; an unpacked one has no name.
+        with h5py.File(path if isinstance(opened.name, str) else opened, locking=False) as file:
+            yield file
+    except KeyError as error:
+        raise InputError(f"{path} is not {kind}: {error.args[0]}") from None
+    except OSError as error:
+        raise InputError(f"{path} is truncated or damaged: {error}") from None
+
+
+class StrainFile:
+    """One detector's strain. Its samples are numbered from the GPS epoch."""
+
+    def __init__(self, path: Path, opened: BinaryIO) -> None:
+        self.path = path
+        with hdf5(path, opened, "a strain file") as file:
+            strain, name = file["strain/Strain"], file["meta/Detector"][()]
+            self.detector: str = name.decode() if isinstance(name, bytes) else str(name)
+            spacing = float(strain.attrs["Xspacing"])
+            if strain.ndim != 1 or not 0 < spacing <= 1 or (1 / spacing) % 1 > 1e-6:
+                raise InputError(f"{path} is not one series at a whole number of samples a second")
+            self.rate = round(1 / spacing)
+            self._first = round(float(strain.attrs["Xstart"]) * self.rate)
+            self._last = self._first + len(strain)
+            self._flagged = self._read_flags(file.get("quality/simple"))
+        self.span: Span = self.instant(self._first), self.instant(self._last)
+
+    def _read_flags(self, quality: Any) -> list[Span]:
+        """The samples that the detector's own flags rule out for a search for mergers."""
+        if quality is None:
+            return []
+        names, mask = list(quality["DQShortnames"][()]), quality["DQmask"][()]
+        bits = sum(1 << names.index(flag) for flag in _REQUIRED_FLAGS if flag in names)
+        seconds = runs(mask & bits != bits)
+        return [(self._first + i * self.rate, self._first + j * self.rate) for i, j in seconds]
+
+    def instant(self, sample: int) -> int:
+        return times.from_clock(sample / self.rate, "gps")
+
+    def sample(self, instant: int) -> int:
+        """The first sample at or after an instant."""
+        return math.ceil(round(times.to_clock(instant, "gps") * self.rate, 2))
+
+    def series(self, span: Span, frame_s: int = 256) -> Iterator[Series]:
+        """The samples of a span. Those that are flagged or not finite are gaps."""
+        first, last = max(self.sample(span[0]), self._first), min(self.sample(span[1]), self._last)
+        with open_binary(self.path) as opened, hdf5(self.path, opened, "a strain file") as file:
+            for start in range(first, last, frame_s * self.rate):
+                stop = min(start + frame_s * self.rate, last)
+                data = file["strain/Strain"][start - self._first : stop - self._first]
+                frame = Series(data, self.rate, start, runs(~np.isfinite(data), start))
+                yield frame.with_gaps(intervals.clip(self._flagged, start, stop))

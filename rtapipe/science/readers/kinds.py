@@ -1,0 +1,69 @@
+"""What the readers of counting instruments return."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rtapipe.intervals import Span
+from rtapipe.series import Bins, Events
+
+
+class Band(NamedTuple):
+    """An energy range in keV. It takes in every channel that overlaps it."""
+
+    low: float = 0.0
+    high: float = math.inf
+
+    def overlaps(self, low_kev: Any, high_kev: Any) -> Any:
+        return (high_kev > self.low) & (low_kev < self.high)
+
+    def holds(self, photons: Events) -> Any:
+        return self.overlaps(photons["low_kev"], photons["high_kev"])
+
+
+ALL_ENERGIES = Band()
+
+
+@dataclass(frozen=True, slots=True)
+class _File:
+    path: Path
+    span: Span
+    detector: str | None
+    energies: Band | None  # the range of its channels, if it has any
+    burst_band: Band  # where bursts stand out best
+
+
+@dataclass(frozen=True, slots=True)
+class PhotonFile(_File):
+    """An event list. `photons(span)` yields consecutive frames, each of a bounded size.
+
+    Their columns are `time`, the channel's `low_kev` and `high_kev`, and the `dead_s` that each
+    photon costs.
+    """
+
+    photons: Callable[[Span], Iterator[Events]]
+
+
+@dataclass(frozen=True, slots=True)
+class CountFile(_File):
+    """A light curve. `bins(span, band)` gives the rows that end in the span, so each counts once."""
+
+    bins: Callable[[Span, Band], Bins]
+
+
+def photon_columns(time: Any, energy_kev: Any, dead_s: float = 0.0) -> dict[str, Any]:
+    """The columns of photons whose energies are measured one by one."""
+    return {
+        "time": time,
+        "low_kev": energy_kev,
+        "high_kev": np.nextafter(energy_kev, np.inf),
+        "dead_s": np.full(len(time), dead_s),
+    }
+
+
+def ending_in(stops: Any, span: Span) -> slice:
+    return slice(*stops.searchsorted(span, "right"))

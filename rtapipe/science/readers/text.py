@@ -1,0 +1,166 @@
+"""Light curves in CSV, and AGILE's ratemeters, photon lists and aperture photometry."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from rtapipe import intervals, times
+from rtapipe.errors import InputError
+from rtapipe.intervals import Span
+from rtapipe.science.fits import Clock
+from rtapipe.science.readers.columns import Columns
+from rtapipe.science.readers.kinds import (
+    ALL_ENERGIES,
+    Band,
+    CountFile,
+    PhotonFile,
+    ending_in,
+    photon_columns,
+)
+from rtapipe.series import Bins, Events
+
+_CLOCKS = {"obt": "tt", "met": "met", "gps": "gps", "mjd": "mjd", "unix": "unix"}
+_FILLERS = {"s", "sec", "seconds", "utc", "iso", "bin", "per", *_CLOCKS}
+_ROLES = {
+    "start": "start tstart timestart starttime tmin",
+    "time": "time t timestamp datetime date",
+    "stop": "stop end tstop tend timestop stoptime timeend endtime tmax",
+    "width": "width duration dt timedel",
+    "counts": "counts count cts n",
+    "rate": "rate countrate ratehz ratects ratecounts ratecount",
+    "exposure": "exposure livetime",
+}
+_ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
+_PHOTON_COLUMNS, _PHOTOMETRY_COLUMNS = 8, 4
+
+
+def read(path: Path, opened: BinaryIO) -> PhotonFile | CountFile:
+    table = Columns(path, opened, _is_header)
+    if table.names:
+        return _light_curve(table)
+    if table.width == _PHOTON_COLUMNS:
+        return _agile_photons(table)
+    starts, stops = (_instants(table, column, "tt") for column in (0, 1))
+    if table.width != _PHOTOMETRY_COLUMNS or (stops <= starts).any():
+        raise InputError(f"{path} needs a header line that names its columns, as in time,counts")
+    return _counts(table, Bins(starts, stops, table.numbers(3), table.numbers(2)))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", name.lower())
+
+
+def _roles(names: list[str]) -> dict[str, int]:
+    """The first column to play each role. `MET`, `time_utc` and `Time (s)` are all times."""
+    roles: dict[str, int] = {}
+    for column, name in enumerate(names):
+        words = _words(name)
+        core = "".join(word for word in words if word not in _FILLERS)
+        role = _ROLE_OF.get(core) if core or not {"utc", *_CLOCKS} & {*words} else "time"
+        if role == "counts" and re.search(r"(/|per.?)s(ec\w*)?\b", name.lower()):
+            role = "rate"
+        if role:
+            roles.setdefault(role, column)
+    return roles
+
+
+def _is_header(names: list[str]) -> bool:
+    roles = _roles(names).keys()
+    return bool(roles & {"start", "time"} and roles & {"counts", "rate"})
+
+
+def _light_curve(table: Columns) -> CountFile:
+    roles = _roles(table.names)
+    first = roles["start" if "start" in roles else "time"]
+    clock = next((_CLOCKS[word] for word in _words(table.names[first]) if word in _CLOCKS), None)
+    starts = _instants(table, first, clock)
+    order = starts.argsort(kind="stable")
+    starts = starts[order]
+    if (repeated := np.flatnonzero(np.diff(starts) == 0)).size:
+        raise table.error(order[repeated[0] + 1], "repeats the time of an earlier line")
+
+    def column(role: str) -> Any:
+        return table.numbers(roles[role], whole=role == "counts")[order]
+
+    if "stop" in roles:
+        stops = _instants(table, roles["stop"], clock)[order]
+        exposure = (stops - starts) / times.SECOND
+    elif "width" in roles:
+        exposure = np.nan_to_num(column("width"))
+        stops = starts + np.rint(exposure * times.SECOND).astype(np.int64)
+    else:
+        stops, exposure = _bins_from_spacing(table, starts)
+    if (backwards := np.flatnonzero(stops <= starts)).size:
+        raise table.error(order[backwards[0]], "ends before it starts")
+    exposure = column("exposure") if "exposure" in roles else exposure
+    counts = column("counts") if "counts" in roles else column("rate") * exposure
+    return _counts(table, Bins(starts, stops, counts, exposure))
+
+
+def _instants(table: Columns, column: int, clock: str | None) -> Any:
+    cells = table.text(column)
+    if re.match(r"\d{4}-\d|\d{8}T|.*[:/]", cells[0]):
+        instants = np.empty(len(cells), np.int64)
+        for row, cell in enumerate(cells):
+            try:
+                instants[row] = times.parse(cell)
+            except InputError as error:
+                raise table.error(row, f"has no usable time: {error}") from None
+        return instants
+    readings = table.numbers(column)
+    if not np.isfinite(readings).all():
+        raise table.error(int(np.isfinite(readings).argmin()), "has no time")
+    if clock is None and 1e4 <= readings.min() < 1e9:
+        raise table.error(
+            0, f"has the time {cells[0]} on an unknown clock: name the column {', '.join(_CLOCKS)}"
+        )
+    try:
+        return Clock.named(clock or "unix").instants(readings)
+    except InputError as error:
+        raise InputError(f"{table.path}: {error}") from None
+
+
+def _bins_from_spacing(table: Columns, starts: Any) -> tuple[Any, Any]:
+    """Stops and exposures. Time stamps may jitter while the counting interval does not."""
+    if len(starts) < 2:
+        raise InputError(f"{table.path} has one row and no column that gives its end")
+    steps = np.diff(starts)
+    usual = np.median(steps)
+    nearby = np.median(sliding_window_view(np.pad(steps, (4, 5), "reflect"), 9), axis=1)
+    widths = np.where((nearby > 0.6 * usual) & (nearby < 1.7 * usual), usual, nearby)
+    steps = np.r_[steps, widths[-1]]
+    stops = starts + np.rint(np.where(steps < 1.7 * widths, steps, widths)).astype(np.int64)
+    return stops, widths / times.SECOND
+
+
+def _counts(table: Columns, bins: Bins) -> CountFile:
+    bins = bins[bins.starts.argsort(kind="stable")]
+    if (bins.counts < 0).any():
+        raise InputError(f"{table.path} has negative counts: give them with their background")
+    if (2 * (bins.stops[:-1] - bins.starts[1:]) > (bins.stops - bins.starts)[:-1]).any():
+        raise InputError(f"{table.path} has rows that overlap in time")
+    span = int(bins.starts[0]), int(bins.stops[-1])
+    bins = bins[np.isfinite(bins.counts + bins.exposure) & (bins.exposure > 0)]
+    ratemeter = re.search(r"RM-([A-Z0-9]+)", table.path.name)  # only its name says which
+
+    def rows(span: Span, band: Band) -> Bins:
+        return bins[ending_in(bins.stops, span)]
+
+    return CountFile(table.path, span, ratemeter and ratemeter[1], None, ALL_ENERGIES, rows)
+
+
+def _agile_photons(table: Columns) -> PhotonFile:
+    """No good time comes with these lists, so it runs from the first photon to the last."""
+    time = _instants(table, 0, "tt")
+    whole = int(time.min()), int(time.max()) + 1
+    columns = photon_columns(time, 1e3 * table.numbers(3))
+    columns |= {"l_deg": table.numbers(1), "b_deg": table.numbers(2)}
+
+    def photons(span: Span) -> Iterator[Events]:
+        yield Events.of(columns, intervals.clip([whole], *span), span)
+
+    return PhotonFile(table.path, whole, None, None, ALL_ENERGIES, photons)
