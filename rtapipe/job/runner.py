@@ -34,7 +34,7 @@ def run_here(
     directory: str,
     home: str | None,
     wrapper: loading.Wrapper | None = None,
-    before_later: Callable[[], None] | None = None,
+    before_later: Callable[[int], None] | None = None,
 ) -> tuple[Result, int]:
     """`run_folder` for a process that is already in the folder. Also gives the exit status."""
     if wrapper is None and os.access(f"{directory}/{files.COMMAND}", os.F_OK):
@@ -58,14 +58,15 @@ def run_here(
             raise UnavailableError(f"the disk is full: {error}") from error
         result = failure(loading.explain(error), _report(error), version)
     result = conclude(directory, result)
+    status = 0 if result.succeeded else 1
     if deferred and before_later:
-        before_later()
+        before_later(status)
     for function in deferred:
         try:
             function()
         except Exception as error:
             _report(error)
-    return result, 0 if result.succeeded else 1
+    return result, status
 
 
 def conclude(directory: str, result: Result) -> Result:

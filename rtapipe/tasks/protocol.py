@@ -40,6 +40,16 @@ class Report:
 Listener = Callable[[Report], None]
 
 
+def notify(listener: Listener, report: Report) -> None:
+    """A listener's fault must not end the thread that all other tasks depend on."""
+    try:
+        listener(report)
+    except Exception:
+        import logging
+
+        logging.getLogger(__name__).exception("a listener failed on %s", report)
+
+
 class TaskManager(Protocol):
     """Runs the tasks of one queue: highest priority first, then in the order of submission.
 

@@ -1,0 +1,226 @@
+"""A process that imports one wrapper and then forks a fresh process for each of its jobs.
+
+Each wrapper has a forker of its own, since a fork costs in proportion to what was imported. After a
+fork both sides pay for every page that they touch, which is why this code is so bare.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` wraps each call in slow enums
+import _socket
+import faulthandler
+import gc
+import marshal
+import os
+import resource
+import select
+import sys
+import time
+from typing import NoReturn
+
+from rtapipe.errors import UnavailableError
+from rtapipe.job import files, loading, runner, view
+from rtapipe.tasks import tree, wire
+
+TIDIED = 86  # the exit status of a process that ran its job and left no child behind
+_TWO_DESCRIPTORS = _socket.CMSG_LEN(8)
+_REHEARSAL = (
+    b'<run format="%d"><parameter name="Job" id="1" tstart="2020-01-01T00:00:00.000000Z"'
+    b' tstop="2020-01-01T00:00:01.000000Z" analysis_type="a&amp;b" ra_deg="1.5"/></run>'
+) % files.FORMAT
+
+
+class Forker:
+    def __init__(self, control: int, notes: int, home: str) -> None:
+        self.socket = _socket.socket(fileno=control)
+        self.control, self.notes, self.home = control, notes, home
+        self.wrapper: loading.Wrapper | None = None
+        self.number = 0  # in a job's process: the worker's number for the job
+        self.jobs: set[int] = set()
+        self.helpers: set[int] = set()  # processes that the wrapper's import started
+        self.wake, self.waker = os.pipe()
+        os.set_blocking(self.waker, False)
+        os.set_inheritable(control, False)
+        os.set_inheritable(notes, False)
+
+    def load(self, wrapper: str) -> None:
+        """Import the wrapper, and tell the worker which files must stay as they are."""
+        started, before = time.time_ns() - 10**7, set(sys.modules)
+        tree.on_parent_death(_signal.SIGKILL)
+        try:
+            self.wrapper = loading.load(wrapper, self.home)
+        except BaseException:
+            os._exit(1)  # each job now imports it by itself, and records the error
+        tree.on_parent_death(0)
+        self.helpers = {entry.pid for entry in tree.family(os.getpid(), tree.processes())[1:]}
+        paths = {self.wrapper.module.__file__}
+        for name in sys.modules.keys() - before:
+            path = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            if not name.startswith("rtapipe.") and not _installed(str(path)):
+                paths.add(path)
+        stamps = {path: stamp(path) for path in paths if isinstance(path, str)}
+        for path, found in stamps.items():
+            if found and started <= found[0] <= time.time_ns():
+                stamps[path] = []  # it may have changed after it was read
+        files.write_all(self.control, wire.encode(["ready", stamps]))
+
+    def serve(self) -> None:
+        _signal.signal(_signal.SIGCHLD, lambda *_: None)
+        _signal.set_wakeup_fd(self.waker, warn_on_full_buffer=False)
+        for _ in range(30):  # lets the interpreter specialise the code once, for all children
+            _rehearse()
+        sys.stdout.flush()
+        gc.collect()
+        gc.freeze()
+        poller = select.poll()
+        poller.register(self.control, select.POLLIN)
+        poller.register(self.wake, select.POLLIN)
+        while True:
+            for descriptor, _ in poller.poll():
+                if descriptor == self.wake:
+                    os.read(self.wake, 4096)
+                    self.reap()
+                elif not self.fork():
+                    return
+
+    def fork(self) -> bool:
+        data, passed, _, _ = self.socket.recvmsg(1, _TWO_DESCRIPTORS)
+        if not data:
+            return False
+        orders, output = memoryview(passed[0][2]).cast("i")
+        try:
+            pid = os.fork()
+        except OSError as error:
+            os.write(self.control, wire.encode(["refused", error.strerror]))
+        else:
+            if pid == 0:
+                self.be_job(orders, output)
+            try:  # noqa: SIM105
+                os.setpgid(pid, pid)  # the child does the same; neither can wait for the other
+            except OSError:
+                pass
+            self.jobs.add(pid)
+            os.write(self.control, b'["forked",%d]\n' % pid)
+        os.close(orders)
+        os.close(output)
+        return True
+
+    def reap(self) -> None:
+        while self.jobs:
+            pid, status, usage = os.wait4(-1, os.WNOHANG)
+            if pid == 0:
+                return
+            if pid in self.jobs:
+                self.jobs.remove(pid)
+                if status != TIDIED << 8:
+                    tree.send(-pid, _signal.SIGKILL)
+                    tree.kill_descendants(spare=self.jobs | self.helpers)
+                ended = pid, os.waitstatus_to_exitcode(status), usage[0] + usage[1], usage[2]
+                os.write(self.control, b'["exited",%d,%d,%f,%d]\n' % ended)
+
+    def be_job(self, orders: int, output: int) -> NoReturn:
+        """Wait for a job, run it and exit."""
+        code = 1
+        try:
+            os.setpgid(0, 0)
+            os.dup2(output, 1)
+            os.dup2(output, 2)
+            _signal.set_wakeup_fd(-1)
+            _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+            self.socket.close()
+            tree.on_parent_death(_signal.SIGKILL)
+            tree.keep_orphans()
+            if numpy_random := sys.modules.get("numpy.random"):
+                numpy_random.seed()  # or every job would draw the same numbers
+            if torch := sys.modules.get("torch"):
+                torch.default_generator.seed()
+            waiting = select.poll()
+            waiting.register(orders, select.POLLIN)
+            if not waiting.poll(0):
+                _rehearse()
+            if order := os.read(orders, 65536):
+                self.run(*marshal.loads(order))
+            code = TIDIED
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            os._exit(code)
+
+    def run(self, number: int, directory: str, environment: dict[str, str]) -> None:
+        self.number = number
+        if environment:
+            os.environ.update(environment)
+        try:
+            os.chdir(directory)
+            status = runner.run_here(directory, self.home, self.wrapper, self.announce)[1]
+            if status:
+                self.note("status", status)
+        except (UnavailableError, OSError) as error:
+            self.note("lost", str(error)[:300])
+        except KeyboardInterrupt:
+            self.note("lost", "the job was interrupted by SIGINT")
+        _tidy()
+
+    def announce(self, status: int) -> None:
+        """The result is out, and only what was put off until later remains."""
+        own = resource.getrusage(resource.RUSAGE_SELF)
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.note("concluded", status, sum(own[:2]) + sum(children[:2]), max(own[2], children[2]))
+
+    def note(self, kind: str, *details: object) -> None:
+        os.write(self.notes, wire.encode([kind, self.number, *details]))
+
+
+def _rehearse() -> None:
+    """Touch the pages that a job's start needs, so that they are copied before it is in a hurry."""
+    marshal.loads(marshal.dumps((0, "/job", {})))
+    files.read(os.devnull)
+    view.parse(_REHEARSAL, "/job")
+
+
+def _tidy() -> None:
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return
+    except (OSError, ValueError):
+        pass
+    tree.kill_descendants()
+
+
+def stamp(path: str) -> list[int] | None:
+    """What changes when a file is edited or replaced."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return [status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino]
+
+
+def _installed(path: str) -> bool:
+    library = os.__file__.removesuffix("os.py")
+    return path.startswith(library) or "/site-packages/" in path or "/dist-packages/" in path
+
+
+def main(control: str, notes: str, home: str, wrapper: str = "") -> NoReturn:
+    tree.keep_orphans()
+    faulthandler.enable()
+    sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
+    sys.argv[1:] = []
+    forker = Forker(int(control), int(notes), home)
+    try:
+        if wrapper:
+            forker.load(wrapper)
+        forker.serve()
+    except ConnectionError:
+        pass
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    for pid in forker.jobs:
+        tree.send(-pid, _signal.SIGKILL)
+    tree.kill_descendants()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,107 @@
+"""Process trees, from Linux's /proc. Elsewhere a tree is only its process group.
+
+psutil would do, but its imports make every fork slower.
+"""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+import time
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_LINUX = sys.platform == "linux"
+_PAGE_MB = os.sysconf("SC_PAGE_SIZE") / 2**20
+_KILL_PATIENCE_S = 1
+_prctl = ctypes.PyDLL(None).prctl if _LINUX else lambda *arguments: 0
+RSS_PER_MB = 1024 if _LINUX else 2**20  # the unit of `ru_maxrss`
+
+
+class Entry(NamedTuple):
+    pid: int
+    parent: int
+    session: int
+    rss_mb: float
+
+
+def keep_orphans() -> None:
+    """Become the parent of descendants that lose theirs, so that no daemon leaves the tree."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def on_parent_death(number: int) -> None:
+    """Get this signal (0 for none) when the thread that started this process ends."""
+    _prctl(_PR_SET_PDEATHSIG, number, 0, 0, 0)
+
+
+def processes() -> list[Entry]:
+    """Every living process."""
+    found = []
+    for name in os.listdir("/proc") if _LINUX else ():  # noqa: PTH208
+        if name.isdigit():
+            with contextlib.suppress(OSError, IndexError):
+                fields = _read(f"/proc/{name}/stat").rpartition(b")")[2].split()
+                if fields[0] != b"Z":
+                    rss_mb = int(fields[21]) * _PAGE_MB
+                    found.append(Entry(int(name), int(fields[1]), int(fields[3]), rss_mb))
+    return found
+
+
+def _read(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 4096)
+    finally:
+        os.close(descriptor)
+
+
+def family(root: int, table: Iterable[Entry], spare: Collection[int] = ()) -> list[Entry]:
+    """A process and its descendants, less those in `spare` and theirs."""
+    children: dict[int, list[Entry]] = {}
+    members = []
+    for entry in table:
+        if entry.pid == root:
+            members.append(entry)
+        elif entry.pid not in spare:
+            children.setdefault(entry.parent, []).append(entry)
+    for member in members:
+        members += children.pop(member.pid, ())
+    return members
+
+
+def unshared_mb(members: Iterable[Entry]) -> float:
+    """Memory in use, counting once the pages that forks share."""
+    total = 0.0
+    for member in members:
+        try:
+            total += (
+                int(_read(f"/proc/{member.pid}/smaps_rollup").split(b"Pss:")[1].split()[0]) / 1024
+            )
+        except (OSError, IndexError):
+            total += member.rss_mb
+    return total
+
+
+def send(pid: int, number: int) -> None:
+    """Signal a process, or with a negative id its group, if it is still there."""
+    try:  # noqa: SIM105
+        os.kill(pid, number)
+    except (ProcessLookupError, PermissionError):
+        pass
+
+
+def kill_descendants(spare: Collection[int] = ()) -> None:
+    """Kill this process's descendants, again and again if they fork meanwhile."""
+    deadline = time.monotonic() + _KILL_PATIENCE_S
+    while (found := family(os.getpid(), processes(), spare)[1:]) and time.monotonic() < deadline:
+        for entry in found:
+            send(entry.pid, signal.SIGKILL)
+
+
+def kill_session(leader: int) -> None:
+    for entry in processes():
+        if entry.session == leader:
+            send(entry.pid, signal.SIGKILL)

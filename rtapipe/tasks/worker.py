@@ -1,0 +1,347 @@
+"""The worker: it runs tasks in a number of slots, driven over its standard input and output.
+
+It holds the queue too, so a freed slot is refilled without a word from the manager. When its input
+ends the manager is gone, and it kills its jobs and exits.
+
+    in:   preload [[wrapper, cpus]...] | submit [order...] | cancel folder | drain | close
+    out:  ready | report {fields} | returned [folder...]
+"""
+
+import contextlib
+import functools
+import heapq
+import itertools
+import math
+import os
+import resource
+import selectors
+import socket
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rtapipe import times
+from rtapipe.job import files
+from rtapipe.tasks import tree, wire
+from rtapipe.tasks.log import Log
+from rtapipe.tasks.run import Run
+from rtapipe.tasks.spares import ForkerHandle, Process, thread_limits
+
+LATER_PATIENCE_S = 60  # how long closing waits for the plots of jobs that have their result
+_TICK_S = 0.1
+_SPARES = 2
+_LULL_S = 0.003  # chores wait this long, so that they take no core from a starting job
+_RETRY_IMPORT_S = 5
+_PLAIN = (None, 1)  # the forker that has imported no wrapper
+
+
+class Worker:
+    def __init__(
+        self, slots: int, max_log: int, home: str, send: Callable[[list[Any]], None]
+    ) -> None:
+        self.slots, self.max_log, self.home, self.send = slots, max_log, home, send
+        self.selector = selectors.DefaultSelector()
+        self.waiting: list[Run] = []  # a heap, with the suspended
+        self.running: set[Run] = set()
+        self.runs: dict[str, Run] = {}
+        self.started: dict[Process, Run] = {}
+        self.numbers = itertools.count()
+        self.current: dict[tuple[str | None, int], ForkerHandle] = {}
+        self.forkers: set[ForkerHandle] = set()  # with outdated ones that still have jobs
+        self.failed_at: dict[tuple[str | None, int], float] = {}
+        self.outbox: list[Any] = []
+        self.chores_at = self.tick_at = self.leave_at = math.inf
+        self.draining = False
+        self.place = {
+            "host": os.environ.get("SLURMD_NODENAME") or socket.gethostname(),
+            "slurm_id": os.environ.get("SLURM_JOB_ID"),
+        }
+        self.devices = [
+            each for each in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if each
+        ]
+        notes, self.notes_writer = os.pipe()
+        os.set_blocking(notes, False)
+        self.notes = wire.Reader(notes)
+        self.listen(notes, self.read_notes)
+        tree.keep_orphans()
+        self.forker_for(*_PLAIN)
+
+    def listen(self, descriptor: int, handler: Callable[[], object]) -> None:
+        self.selector.register(descriptor, selectors.EVENT_READ, handler)
+
+    def serve(self) -> None:
+        try:
+            while self.runs or not self.draining:
+                self.schedule()
+                now = time.monotonic()
+                if now >= self.leave_at:
+                    break
+                if now >= self.chores_at:
+                    self.do_chores()
+                if now >= self.tick_at:
+                    self.tick()
+                wait = min(self.chores_at, self.tick_at, self.leave_at) - now
+                for key, _ in self.selector.select(None if wait == math.inf else wait):
+                    key.data()
+            self.flush()
+        finally:
+            for forker in self.forkers:
+                forker.dismiss()
+            tree.kill_descendants()
+            for forker in self.forkers:
+                forker.process.wait()
+
+    # What the manager asks for.
+
+    def preload(self, tools: list[tuple[str, int]]) -> None:
+        for wrapper, cpus in tools:
+            self.forker_for(wrapper, min(cpus, self.slots))
+
+    def submit(self, orders: list[dict[str, Any]]) -> None:
+        for order in orders:
+            run = self.runs[order["directory"]] = Run(**order, number=next(self.numbers))
+            run.cpus = max(min(run.cpus, self.slots), 1)
+            heapq.heappush(self.waiting, run)
+
+    def cancel(self, directory: str) -> None:
+        if (run := self.runs.get(directory)) and not run.reported:
+            run.stop("cancelled")
+            if run.process is None:
+                del self.runs[directory]
+                self.report(run, "ended", ending="cancelled")
+
+    def drain(self) -> None:
+        """Hand back what has not started, and exit once the rest has ended."""
+        self.draining = True
+        returned = [run.directory for run in self.runs.values() if run.process is None]
+        for directory in returned:
+            self.runs.pop(directory).ending = "cancelled"
+        self.outbox.append(["returned", returned])
+        self.chores_at = 0
+
+    def close(self) -> None:
+        self.draining = True
+        self.leave_at = time.monotonic() + LATER_PATIENCE_S
+        for directory in list(self.runs):
+            self.cancel(directory)
+
+    # Slots.
+
+    def schedule(self) -> None:
+        while self.waiting:
+            run = self.waiting[0]
+            if run.ending or run.directory not in self.runs:
+                heapq.heappop(self.waiting)
+                continue
+            if (victims := self.room_for(run)) is None:
+                return
+            heapq.heappop(self.waiting)
+            for victim in victims:
+                victim.suspend()
+                self.running.remove(victim)
+                heapq.heappush(self.waiting, victim)
+                self.report(victim, "suspended")
+            if run.process:
+                run.resume()
+            else:
+                self.start(run)
+            self.running.add(run)
+            self.report(run, "running", **self.place)
+
+    def room_for(self, run: Run) -> list[Run] | None:
+        """The least urgent runs that must yield to this one, or None if it must wait."""
+        lacking = run.cpus + sum(each.cpus for each in self.running) - self.slots
+        if lacking <= 0:
+            return []
+        lesser = [each for each in self.running if each.priority < run.priority]
+        victims = []
+        for victim in sorted(lesser, reverse=True):
+            victims.append(victim)
+            if (lacking := lacking - victim.cpus) <= 0:
+                return victims
+        return None
+
+    def start(self, run: Run) -> None:
+        forker = self.forker_for(run.wrapper, run.cpus) if run.wrapper else None
+        if forker is None or not forker.ready:
+            forker = self.forker_for(*_PLAIN)
+            assert forker
+        environment = thread_limits(run.cpus) if run.cpus != forker.cpus else {}
+        if run.gpus and self.devices:
+            in_use = [device for each in self.started.values() for device in each.devices]
+            run.devices = sorted(self.devices, key=in_use.count)[: run.gpus]
+            environment["CUDA_VISIBLE_DEVICES"] = ",".join(run.devices)
+        process = run.process = forker.take()
+        process.give(run.number, run.directory, environment)
+        self.started[process] = run
+        run.counted_at = time.monotonic()
+        run.log = Log(run.directory, self.max_log)
+        self.listen(process.output, functools.partial(self.read_output, process))
+        self.tick_at = min(self.tick_at, run.counted_at + _TICK_S)
+        if not forker.spares:
+            forker.add_spare()
+
+    def tick(self) -> None:
+        runs = self.started.values()
+        table = tree.processes() if any(run.needs_tree for run in runs) else []
+        for run in runs:
+            run.watch(table)
+        self.tick_at = time.monotonic() + _TICK_S if runs else math.inf
+
+    def do_chores(self) -> None:
+        self.chores_at = math.inf
+        self.flush()
+        for forker in self.forkers:
+            if self.current.get((forker.wrapper, forker.cpus)) is forker:
+                while forker.ready and not self.draining and len(forker.spares) < _SPARES:
+                    forker.add_spare()
+            elif len(forker.spares) == len(forker.processes()):
+                forker.dismiss()
+
+    def plan_chores(self) -> None:
+        self.chores_at = min(self.chores_at, time.monotonic() + _LULL_S)
+
+    # Reports.
+
+    def report(self, run: Run, state: str, **fields: Any) -> None:
+        if not run.reported:
+            fields |= {"directory": run.directory, "state": state, "at": times.now()}
+            self.outbox.append(["report", fields])
+            run.reported = state == "ended"
+            self.plan_chores()
+
+    def report_end(self, run: Run, verdict: dict[str, Any], cpu_s: float | None, rss: int) -> None:
+        peak_mb = max(run.peak_mb, rss / tree.RSS_PER_MB) or None
+        self.report(run, "ended", **verdict, **self.place, cpu_s=cpu_s, peak_memory_mb=peak_mb)
+        if not self.waiting:  # under load, the next chores send several at once
+            self.flush()
+
+    def flush(self) -> None:
+        if self.outbox:
+            messages, self.outbox = self.outbox, []
+            self.send(messages)
+
+    # Forkers and their processes.
+
+    def forker_for(self, wrapper: str | None, cpus: int) -> ForkerHandle | None:
+        key = wrapper, cpus
+        if (forker := self.current.get(key)) and not forker.is_stale():
+            return forker
+        if time.monotonic() < self.failed_at.get(key, -math.inf) + _RETRY_IMPORT_S:
+            return None
+        forker = self.current[key] = ForkerHandle(wrapper, cpus, self.notes_writer, self.home)
+        self.forkers.add(forker)
+        self.listen(forker.reader.descriptor, functools.partial(self.read_forker, forker))
+        self.plan_chores()
+        return forker
+
+    def read_forker(self, forker: ForkerHandle) -> None:
+        if (messages := forker.reader.read()) is None:
+            self.bury(forker)
+        for kind, first, *rest in messages or ():
+            if kind == "forked":
+                process = forker.forked[first] = forker.unforked.popleft()
+                process.pid = first
+                if run := self.started.get(process):
+                    run.enforce()
+            elif kind == "exited":
+                self.read_notes()
+                self.finish(forker.forked.pop(first), *rest)
+            elif kind == "refused":
+                self.lose(forker.unforked.popleft(), f"cannot start a process: {first}")
+            else:
+                forker.stamps = first
+                if not self.draining:  # it may have been edited while it was imported
+                    self.forker_for(forker.wrapper, forker.cpus)
+                self.plan_chores()
+
+    def bury(self, forker: ForkerHandle) -> None:
+        self.selector.unregister(forker.reader.descriptor)
+        self.forkers.remove(forker)
+        forker.socket.close()
+        forker.process.wait()
+        if self.current.get(key := (forker.wrapper, forker.cpus)) is forker:
+            del self.current[key]
+            if not forker.ready:
+                self.failed_at[key] = time.monotonic()
+        tree.kill_descendants(spare={each.process.pid for each in self.forkers})
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        self.read_notes()
+        for process in forker.processes():
+            self.lose(process, "the process that had forked the job died")
+
+    def read_notes(self) -> None:
+        while notes := self.notes.read():
+            for kind, number, first, *usage in notes:
+                for run in [run for run in self.started.values() if run.number == number]:
+                    if kind == "lost":
+                        run.ending, run.reason = run.ending or "lost", run.reason or first
+                        continue
+                    run.status = first
+                    if kind == "concluded" and run.ending is None:
+                        self.report_end(run, {"ending": "exited", "exit_status": first}, *usage)
+
+    def read_output(self, process: Process) -> bool:
+        """Move some output to the log. False if there is none."""
+        run = self.started.get(process)
+        try:
+            data = os.read(process.output, 65536) if run else None
+        except BlockingIOError:
+            return False
+        if data and run and run.log:
+            run.log.write(data)
+        elif data is not None and process.output in self.selector.get_map():
+            self.selector.unregister(process.output)
+        return bool(data)
+
+    def lose(self, process: Process, reason: str) -> None:
+        if run := self.started.get(process):
+            run.ending, run.reason = run.ending or "lost", run.reason or reason
+        self.finish(process, None, None, 0)
+
+    def finish(self, process: Process, status: int | None, cpu_s: float | None, rss: int) -> None:
+        if (run := self.started.get(process)) is None:
+            process.forker.spares.remove(process)
+        else:
+            for _ in range(32):  # more than a pipe holds, in case a stray process writes on
+                if not self.read_output(process):
+                    break
+            if process.output in self.selector.get_map():
+                self.selector.unregister(process.output)
+            del self.started[process], self.runs[run.directory]
+            self.running.discard(run)
+            assert run.log
+            run.log.close()
+            if not run.reported:
+                self.report_end(run, run.verdict(status), cpu_s, rss)
+            self.plan_chores()
+        process.close()
+
+
+def main(slots: str, max_log: str, home: str) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
+    reader = wire.Reader(0)
+
+    def send(messages: list[Any]) -> None:
+        files.write_all(1, b"".join(map(wire.encode, messages)))
+
+    def obey() -> None:
+        if (messages := reader.read()) is None:
+            sys.exit()
+        for command, *arguments in messages:
+            getattr(worker, command)(*arguments)
+
+    worker = Worker(int(slots), int(max_log), home, send)
+    worker.listen(0, obey)
+    with contextlib.suppress(BrokenPipeError):
+        send([["ready"]])
+        worker.serve()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
