@@ -1,0 +1,136 @@
+"""GADF (DL3) event lists as a stream: H.E.S.S., MAGIC, CTA and others that follow the format."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from rtapipe import intervals
+from rtapipe.intervals import Span
+from rtapipe.job import Job
+from rtapipe.science import fits
+from rtapipe.science.cherenkov.geometry import Plane
+from rtapipe.science.cherenkov.response import Response, Responses, column
+from rtapipe.series import Events
+from rtapipe.stream import Source, Transform
+
+_USUAL_FIELD_DEG = 2.5
+_REGION_CUT = re.compile(r"CIRCLE\([^,]+,[^,]+, *(\d+\.?\d*) *\)")
+
+
+@dataclass(frozen=True, slots=True)
+class Pointing:
+    """Where a run looks, and with what. It is equal for the chunks that may be stacked."""
+
+    plane: Plane
+    run: tuple[object, ...]
+    cut_deg: float | None = None  # the events were selected within this offset
+    response: Response | None = field(default=None, compare=False)
+
+    @property
+    def field_radius_deg(self) -> float:
+        known = [self.cut_deg, self.response and self.response.field_radius_deg]
+        return min(filter(None, known), default=_USUAL_FIELD_DEG)
+
+
+@dataclass(frozen=True, slots=True)
+class Exposure:
+    """The frame: events (`time`, `ra`, `dec`, `energy`) of one pointing, and their live time."""
+
+    pointing: Pointing
+    events: Events
+    live: list[tuple[int, int, float]]  # each good span, with the share of it that is not dead
+    path: Path  # of its first file
+
+
+def wanted_spans(job: Job) -> dict[tuple[str, str, Path], list[Span]]:
+    """By data type, observation and file: what lies in the job's window and is not bad time."""
+    window = job.span
+    spans = defaultdict(list)
+    for each in job.inputs:
+        if inside := intervals.clip([each.span], *window):
+            spans[each.data_type, each.observation or "", each.path] += inside
+    bad = {data_type: intervals.merge(spans) for data_type, spans in job.bad_time.items()}
+    return {
+        key: intervals.subtract(intervals.merge(spans[key]), bad[key[0]])
+        for key in sorted(spans, key=lambda key: key[:2])
+    }
+
+
+class ReadEvents(Source):
+    """Emit an `Exposure` for each of a job's files that has good time in its window."""
+
+    def __init__(self, job: Job, response: Path | None = None) -> None:
+        self._job = job
+        self._responses = Responses(response)
+
+    def process(self) -> Iterator[Exposure]:
+        for (*origin, path), spans in wanted_spans(self._job).items():
+            file = fits.read(path)
+            table = file.table("EVENTS")
+            columns = {
+                "ra": column(table, "RA", "deg"),
+                "dec": column(table, "DEC", "deg"),
+                "energy": column(table, "ENERGY", "TeV"),
+                "time": table.times(),
+            }
+            pointing, share = self._pointing(table, origin), _live_share(table)
+            if share and (good := intervals.intersect(file.good_time(), spans)):
+                live = [(start, stop, share) for start, stop in good]
+                yield Exposure(pointing, Events.of(columns, good), live, path)
+
+    def _pointing(self, table: fits.Table, origin: list[str]) -> Pointing:
+        header, response = table.header, self._responses.of(table.file)
+        plane = Plane(_number(table, "RA_PNT", -360, 360), _number(table, "DEC_PNT", -90, 90))
+        run = header.get("TELESCOP"), header.get("OBS_ID"), response and response.fingerprint
+        cuts = (_REGION_CUT.match(str(header.get(f"DSVAL{number}"))) for number in range(1, 6))
+        cut_deg = next((float(cut[1]) for cut in cuts if cut), None)
+        return Pointing(plane, (*origin, *run), cut_deg, response)
+
+
+def _live_share(table: fits.Table) -> float:
+    if "DEADC" in table.header:
+        return _number(table, "DEADC", 0, 1.001)
+    if table.header.get("ONTIME") and "LIVETIME" in table.header:
+        on_time = _number(table, "ONTIME", 0, np.inf)
+        return _number(table, "LIVETIME", 0, on_time * 1.001) / on_time
+    return 1.0
+
+
+def _number(table: fits.Table, name: str, low: float, high: float) -> float:
+    value = table.keyword(name)
+    try:
+        if low <= float(value) <= high:
+            return float(value)
+    except ValueError:
+        pass
+    raise table.error(f"has {name} = {value}, not a number from {low:g} to {high:.3g}")
+
+
+class Stack(Transform):
+    """Join the chunks of one pointing, so that its geometry and response are worked out once."""
+
+    def __init__(self) -> None:
+        self._held: list[Exposure] = []
+
+    def process(self, chunk: Exposure) -> Iterator[Exposure]:
+        if self._held and chunk.pointing != self._held[0].pointing:
+            yield from self.flush()
+        if self._held:  # let go of this chunk's file
+            chunk = replace(chunk, pointing=self._held[0].pointing)
+        self._held.append(chunk)
+
+    def flush(self) -> Iterator[Exposure]:
+        held, self._held = self._held, []
+        if len(held) < 2:
+            yield from held
+            return
+        columns = {
+            name: np.concatenate([chunk.events[name] for chunk in held])
+            for name in held[0].events.columns
+        }
+        live = sorted(piece for chunk in held for piece in chunk.live)
+        yield replace(held[0], events=Events.of(columns, (piece[:2] for piece in live)), live=live)

@@ -1,0 +1,94 @@
+"""Tables made from the results of other analyses, whatever tool produced them."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rtapipe import times
+from rtapipe.errors import InputError, unknown
+from rtapipe.job import Job, Parent
+
+Row = dict[str, Any]
+
+MAX_LISTED_ROWS = 5_000  # more would swell the stored result; the CSV always holds them all
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def parents_of(job: Job) -> list[Parent]:
+    if not job.parents:
+        raise InputError(
+            "a post-analysis reads other analyses, and this one has none: "
+            "give its type starts_on = 'analyses' and a parent"
+        )
+    return sorted(job.parents, key=lambda parent: (parent.span, parent.id))
+
+
+def row_of(parent: Parent, values: Mapping[str, Any] | None = None) -> Row:
+    """What identifies a parent, then its values. Nested values get dotted names."""
+    start, stop = parent.span
+    identity: Row = {"id": parent.id, "analysis_type": parent.analysis_type}
+    identity |= {"tstart": times.iso(start), "tstop": times.iso(stop)}
+    identity |= {name: getattr(parent, name) for name in ("ra_deg", "dec_deg", "emin", "emax")}
+    row = dict(identity)
+    for name, value in _flattened(parent.values if values is None else values):
+        if name not in identity or identity[name] == value:
+            row[name] = value
+        else:  # a tool may supply a position that its analysis lacks, but hides nothing
+            row[name if identity[name] is None and is_number(value) else f"values.{name}"] = value
+    return row
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping) and value:
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def without_lists(row: Row) -> Row:
+    return {name: value for name, value in row.items() if not isinstance(value, list)}
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def numbers(rows: Sequence[Row], name: str) -> list[Row]:
+    """The rows in which a value is a number."""
+    return [row for row in rows if is_number(row.get(name))]
+
+
+def require(rows: Sequence[Row], name: str) -> None:
+    """Refuse a value that no observed parent has, which is a misspelling and not an empty sky."""
+    known = {key for row in rows for key in row}
+    if name not in known and any(row.get("observed") is not False for row in rows):
+        raise InputError(f"the parents have an {unknown('value', name, known)}")
+
+
+def verdict(parents: Sequence[Parent]) -> Row:
+    """Whether any parent had exposure, and any a detection."""
+    return {
+        "observed": any(parent.values.get("observed") is not False for parent in parents),
+        "detected": any(parent.values.get("detected") is True for parent in parents),
+    }
+
+
+def write_csv(rows: Sequence[Row], path: Path, columns: Sequence[str] | None = None) -> list[str]:
+    """Write the named columns, or all. Text is quoted, and no spreadsheet reads it as a formula."""
+    names = list(columns or dict.fromkeys(name for row in rows for name in row))
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        table.writerow(map(_cell, names))
+        table.writerows([_cell(row.get(name)) for name in names] for row in rows)
+    return names
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
