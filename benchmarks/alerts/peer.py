@@ -5,6 +5,7 @@ import math
 import sys
 import time
 import warnings
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def stated(event: Any, params: dict[str, str]) -> Any:
         voeventparse.get_event_time_as_utc(event).timestamp(),
         event.get("ivorn"),
         event.get("role"),
-        event.Who.Date.text,
+        datetime.fromisoformat(event.Who.Date.text),
         position,
         params,
         [cited.get("cite") for cited in event.iter("EventIVORN")],

@@ -33,7 +33,7 @@ def timed(work: Callable[[Any], Any], inputs: Sequence[Any], repeats: int) -> tu
     return (time.perf_counter() - began) / repeats / len(inputs), results
 
 
-def parse(ask: Ask) -> Figure:
+def parse(ask: Ask) -> Iterator[Figure]:
     paths = sorted((DATA / "alerts/voevent").glob("*.xml"))
     paths = [path for path in paths if not any(word in path.name for word in UNREADABLE)]
     contents = [path.read_bytes() for path in paths]
@@ -44,8 +44,9 @@ def parse(ask: Ask) -> Figure:
         seconds, event_times = ask("parse_directly", paths, 5)
         direct = min(direct, seconds)
         assert [notice.event_time for notice in notices] == list(map(times.micros, event_times))
-    note = f"{len(paths)} real VOEvents; {library:.2g} s with the library's functions for Params"
-    return Figure("parse", ours, "voevent-parse", min(library, direct), note)
+    note = f"{len(paths)} real VOEvents; the peer reads Params "
+    yield Figure("parse", ours, "voevent-parse", min(library, direct), note + "by one lxml walk")
+    yield Figure("parse_by_its_api", ours, "voevent-parse", library, note + "by its own functions")
 
 
 def skymap(ask: Ask, workload: str, name: str, repeats: int) -> Figure:
@@ -70,6 +71,6 @@ def run() -> Iterator[Figure]:
             print(json.dumps([name, list(map(str, paths)), repeats]), file=peer.stdin, flush=True)
             return json.loads(peer.stdout.readline())
 
-        yield parse(ask)
+        yield from parse(ask)
         for workload, (name, repeats) in MAPS.items():
             yield skymap(ask, workload, name, repeats)

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 LONGEST_WINDOW_S = 600
 """Events further apart than this never coincide."""
 
+# Positions veto a link only when they speak ten to one against it. Even odds would be too
+# strict for wide errors: GW170817 and GBM's ground position of its burst reach just 1.1.
+_MIN_OVERLAP = 0.1
+
 # By the start of the sender's name. Any other, our own detections included, counts as a burst.
 _MESSENGERS = {
     "lvk": "gw",
@@ -154,7 +158,7 @@ def coincidence(first: Sighting, second: Sighting) -> Coincidence | None:
     delay = (second.event_time - first.event_time) / times.SECOND
     if first.role != second.role or not start <= delay <= stop:
         return None
-    if (overlap := sky_overlap(first, second)) is not None and overlap < 1:
+    if (overlap := sky_overlap(first, second)) is not None and overlap < _MIN_OVERLAP:
         return None
     # The anchor is the wave, else the rarer event: chance then brings it the commoner one.
     anchor, partner = sorted((first, second), key=lambda s: (s.messenger != "gw", s.rate_hz))

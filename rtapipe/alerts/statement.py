@@ -97,6 +97,8 @@ def to_notice(stated: Statement, raw: bytes) -> Notice:
     is_mock = kind.instrument == "LVK" and _MOCK_LVK_ID.match(trigger_id)
     role = "test" if stated.is_test or is_mock else kind.role or stated.role
     is_retraction = stated.is_retraction or kind.notice_type == "retraction"
+    if stated.event_time is None and not is_retraction:
+        stated.details["problem"] = "the notice states no event time, or an impossible one"
 
     ra_deg, dec_deg, error_deg = _position(stated)
     radius90_deg, details = None, stated.details

@@ -48,8 +48,8 @@ def read(raw: bytes) -> Statement:
         far_hz=in_hertz(number(words.get("far")), _bracket(lines.get("far", ""))),
     )
     fields.fill(stated, words)
-    if likely := re.match(r"(\d{1,3})%\s+(.*\S)", lines.get("most_likely", "")):
-        stated.details["classification"] = {likely[2]: int(likely[1]) / 100}
+    if likely := re.match(r"(\d{1,3})%(.+)", lines.get("most_likely", "")):
+        stated.details["classification"] = {likely[2].strip(): int(likely[1]) / 100}
     _fill_position(stated, lines, words)
     return stated
 

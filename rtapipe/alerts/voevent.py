@@ -1,6 +1,7 @@
 """VOEvent 1.1 and 2.0. Their namespaces differ, so elements are matched by local name."""
 
 import re
+from math import degrees
 
 from lxml import etree
 
@@ -11,15 +12,20 @@ from rtapipe.alerts.statement import Statement, coordinate, from_tjd, in_hertz, 
 from rtapipe.errors import InputError
 
 _PARSER = etree.XMLParser(
-    resolve_entities=False, no_network=True, remove_comments=True, collect_ids=False
+    resolve_entities=False,
+    no_network=True,
+    remove_comments=True,
+    remove_blank_text=True,
+    collect_ids=False,
 )
-_ELEMENTS = [
-    f"{{*}}{name}"
-    for name in "Date AuthorIVORN ISOTime C1 C2 Error2Radius EventIVORN".split()  # noqa: SIM905
-]
+_TEXTS = ("Date", "AuthorIVORN", "ISOTime", "C1", "C2", "Error2Radius", "EventIVORN")
+# A coordinate system is a time scale, a frame and an origin: UTC-FK5-GEO.
+_ATTRIBUTES = {"AstroCoords": "coord_system_id", "Position2D": "unit"}
+_ELEMENTS = [f"{{*}}{name}" for name in (*_TEXTS, *_ATTRIBUTES)]
+_AHEAD_OF_TAI_S = {"TT": 32.184, "TDB": 32.184, "TAI": 0, "GPS": -19}
 _ROLES = ("observation", "test", "prediction", "utility")
 _HEARTBEAT_PACKETS = (3, 4, 142, 143)
-_DEGREES = {"deg": 1, "arcmin": 1 / 60, "arcsec": 1 / 3600, "rad": 57.29577951308232}
+_DEGREES = {"": 1, "DEG": 1, "DEGREE": 1, "ARCMIN": 1 / 60, "ARCSEC": 1 / 3600, "RAD": degrees(1)}
 _ID_IN_IVORN = re.compile(r"^([A-Z]{1,2}\d{6}[a-z]*)-\d+-|^(sb\d+)_|_(\d{6,9})[_-]\d[\d-]*$")
 
 
@@ -31,8 +37,7 @@ def read(raw: bytes) -> Statement:
         raise NotAnAlert("this is a heartbeat, not an alert")
     if not (ivorn := root.get("ivorn", "").strip()):
         raise InputError("the VOEvent has no ivorn")
-    elements, cited, retracts = _elements(root)
-    texts = {name: (element.text or "").strip() for name, element in elements.items()}
+    texts, cited, retracts = _texts(root)
 
     role = root.get("role", "observation").strip().lower()
     stated = Statement(
@@ -50,13 +55,9 @@ def read(raw: bytes) -> Statement:
         stated.details["retracts"] = cited
     if stated.kind.instrument == "LVK":  # GCN rewrites Pkt_Ser_Num, but not the IVORN's number
         stated.sequence = number(ivorn.rpartition("-")[0].rpartition("-")[2])
-    stated.event_time = _event_time(elements, texts, params, stated.issued_at)
-    if "C1" in elements and params.get("coords_string", "source_object") == "source_object":
-        scale = _degrees_per_unit(elements["C1"])
-        stated.ra_deg, stated.dec_deg, stated.error_deg = (
-            (value := coordinate(name, texts.get(name))) and value * scale
-            for name in ("C1", "C2", "Error2Radius")
-        )
+    stated.event_time = _event_time(texts, params, stated.issued_at)
+    if "C1" in texts and params.get("coords_string", "source_object") == "source_object":
+        _fill_position(stated, texts)
     return stated
 
 
@@ -90,18 +91,20 @@ def _params(root: etree._Element) -> tuple[dict[str, str], str]:
     return params, far_unit
 
 
-def _elements(root: etree._Element) -> tuple[dict[str, etree._Element], list[str], bool]:
-    """The first of each element that matters, the IVORNs cited, and whether one is retracted."""
-    elements: dict[str, etree._Element] = {}
+def _texts(root: etree._Element) -> tuple[dict[str, str], list[str], bool]:
+    """What the first element of each name says, the IVORNs cited, and whether one is retracted."""
+    texts: dict[str, str] = {}
     cited, retracts = [], False
     for element in root.iter(_ELEMENTS):
         name = str(element.tag).rpartition("}")[2]
         if name == "EventIVORN":
             cited.append((element.text or "").strip())
             retracts |= element.get("cite", "").lower() == "retraction"
-        elif name not in elements:
-            elements[name] = element
-    return elements, cited, retracts
+        elif name in _ATTRIBUTES:
+            texts.setdefault(name, element.get(_ATTRIBUTES[name], "").upper())
+        else:
+            texts.setdefault(name, (element.text or "").strip())
+    return texts, cited, retracts
 
 
 def _kind(ivorn: str, texts: dict[str, str], params: dict[str, str]) -> missions.Kind:
@@ -145,36 +148,22 @@ def _id_from_ivorns(ivorn: str, cited: list[str]) -> str:
     return found[found.lastindex or 0] if found else local
 
 
-def _event_time(
-    elements: dict[str, etree._Element],
-    texts: dict[str, str],
-    params: dict[str, str],
-    issued_at: int | None,
-) -> int | None:
+def _event_time(texts: dict[str, str], params: dict[str, str], issued_at: int | None) -> int | None:
     if (stated := instant(texts.get("ISOTime"))) is not None:
-        scale = _coordinate_system(elements["ISOTime"]).partition("-")[0]
-        ahead_of_tai = {"TT": 32.184, "TDB": 32.184, "TAI": 0, "GPS": -19}.get(scale)
-        if ahead_of_tai is None:
-            return stated
-        return times.tai_to_utc(stated - times.micros(ahead_of_tai))
+        ahead = _AHEAD_OF_TAI_S.get(texts.get("AstroCoords", "").partition("-")[0])
+        return stated if ahead is None else times.tai_to_utc(stated - times.micros(ahead))
     day = next((name for name in params if name.endswith("_tjd")), "")
     second = params.get(day.removesuffix("tjd") + "sod")
     return from_tjd(number(params.get(day)), number(second), issued_at)
 
 
-def _coordinate_system(element: etree._Element) -> str:
-    """Such as UTC-FK5-GEO: time scale, frame and origin."""
-    for coordinates in element.iterancestors("{*}AstroCoords"):
-        return coordinates.get("coord_system_id", "").upper()
-    return ""
-
-
-def _degrees_per_unit(c1: etree._Element) -> float:
-    if "GAL" in (system := _coordinate_system(c1)) or "FK4" in system or "ECL" in system:
+def _fill_position(stated: Statement, texts: dict[str, str]) -> None:
+    if "GAL" in (system := texts.get("AstroCoords", "")) or "FK4" in system or "ECL" in system:
         raise InputError(f"the position is in {system:.40}; only ICRS and FK5 are read")
-    for position in c1.iterancestors("{*}Position2D"):
-        unit = position.get("unit", "").lower().split() or ["deg"]
-        if (scale := _DEGREES.get(re.sub(r"(?:ree|ian)s?$", "", unit[0]))) is None:
-            raise InputError(f"the position is in the unknown unit {unit[0]!r:.40}")
-        return scale
-    return 1
+    unit = texts.get("Position2D", "").partition(" ")[0]
+    if (scale := _DEGREES.get(unit.removesuffix("S"))) is None:
+        raise InputError(f"the position is in the unknown unit {unit.lower()!r:.40}")
+    stated.ra_deg, stated.dec_deg, stated.error_deg = [
+        (value := coordinate(name, texts.get(name))) and value * scale
+        for name in ("C1", "C2", "Error2Radius")
+    ]

@@ -12,7 +12,7 @@ from rtapipe.sky.fits import Table
 from rtapipe.sky.healpix import Floats, Integers
 
 MAX_CELLS = 2**24
-"""Rows of a multi-order or partial map. LVK's have some 20,000."""
+"""Real maps need some 20,000."""
 
 # Four siblings of a flat map become one cell if that moves less probability than this.
 _TOLERANCE = 1e-7
@@ -59,6 +59,11 @@ def read(file: BufferedIOBase) -> tuple[Cells, tuple[float, float]]:
     return cells, peak
 
 
+def _check_size(count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(f"the sky map needs more cells than the limit of {MAX_CELLS:,}")
+
+
 def _value_column(table: Table) -> str:
     others = [name for name in table.columns if name not in ("UNIQ", "PIXEL")]
     if not others:
@@ -80,8 +85,7 @@ def _listed(table: Table, ordering: str) -> Cells:
     index, column = "UNIQ" if ordering == "NUNIQ" else "PIXEL", _value_column(table)
     if index not in table.columns or table.length(index) != table.length(column):
         raise InputError(f"the sky map has no {index} for each {column}")
-    if table.length(index) > MAX_CELLS:
-        raise InputError(f"the sky map lists more pixels than the limit of {MAX_CELLS:,}")
+    _check_size(table.length(index))
     pixels, values = map(np.concatenate, zip(*table.blocks(index, column), strict=True))
     pixels, values = pixels.astype(np.int64), _cleaned(values).astype(np.float64)
     if ordering == "NUNIQ":
@@ -116,7 +120,13 @@ def _flat(table: Table, ordering: str, total: float) -> tuple[Cells, tuple[float
                 yield start, values
 
     nested = _renumbered(blocks(), order, total) if ordering == "RING" else blocks()
-    parts = [part for block in nested for part in _merged(order, *block, _TOLERANCE * total)]
+    parts: list[tuple[int, Integers, np.ndarray]] = []
+    seen, size = 0.0, 0
+    for start, values in nested:
+        seen += float(values.sum())  # the values need not be normalised
+        merged = list(_merged(order, start, values, _TOLERANCE * max(total, seen)))
+        parts += merged
+        _check_size(size := size + sum(len(pixels) for _, pixels, _ in merged))
     if not parts and peak_value > 0:  # all is faint: report that, so that it is read to scale
         parts = [(order, np.array([peak_pixel]), np.array([peak_value]))]
     peak = np.array([peak_pixel])

@@ -1,12 +1,11 @@
 """The HEALPix table of a FITS file, read block by block so that it is never in memory whole."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase
 
 import numpy as np
+from isal import igzip, isal_zlib  # inflates several times as fast as zlib
 
 from rtapipe.errors import InputError
 
@@ -30,7 +29,7 @@ class Table:
         file.seek(0)
         gzipped = file.read(2) == _GZIP
         file.seek(0)
-        self._file = gzip.GzipFile(fileobj=file, mode="rb") if gzipped else file
+        self._file = igzip.open(file) if gzipped else file  # type: ignore[no-untyped-call]
         if self._read(len(_FITS), exactly=False) != _FITS:
             raise InputError("the sky map is not a FITS file")
         self._file.seek(0)
@@ -73,7 +72,7 @@ class Table:
     def _read(self, size: int, exactly: bool = True) -> bytes:
         try:
             data = self._file.read(size)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.IsalError, igzip.BadGzipFile) as error:
             raise InputError(f"the gzipped sky map is truncated or damaged: {error}") from None
         if exactly and len(data) < size:
             raise InputError("the sky map is truncated, or has no table")

@@ -65,11 +65,9 @@ def conditions(site: Site, ra_deg: float, dec_deg: float, instants: ArrayLike) -
     """The sky around one position, for a plot or a message."""
     zenith, sun, moon = _directions(site, instants)
     target = erfa.s2c(math.radians(ra_deg), math.radians(dec_deg))
-    return Conditions(
-        *(90 - np.degrees(erfa.sepp(zenith, body)) for body in (target, sun, moon)),
-        np.degrees(erfa.sepp(moon, target)),
-        (1 - erfa.pdp(sun, moon)) / 2,
-    )
+    altitudes = [90 - np.degrees(erfa.sepp(zenith, body)) for body in (target, sun, moon)]
+    lit = (1 - erfa.pdp(sun, moon)) / 2
+    return Conditions._make([*altitudes, np.degrees(erfa.sepp(moon, target)), lit])
 
 
 def windows(

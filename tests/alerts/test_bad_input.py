@@ -1,0 +1,95 @@
+import base64
+import contextlib
+import io
+import json
+import random
+
+import fastavro
+import pytest
+
+from rtapipe import alerts
+from rtapipe.errors import InputError
+
+
+def container(field_type, value, count=1, codec="null"):
+    fields = [{"name": "superevent_id", "type": "string"}, {"name": "x", "type": field_type}]
+    schema = {"type": "record", "name": "Alert", "fields": fields}
+    fastavro.writer(
+        file := io.BytesIO(), schema, [{"superevent_id": "S1", "x": value}] * count, codec
+    )
+    return file.getvalue()
+
+
+BAD = {
+    "is empty": b" \n",
+    "neither VOEvent": b"Subscribed topic not available: igwn.gwalert",
+    "FITS or gzip": b"\x1f\x8b\x08",
+    "XML is truncated": b"<VOEvent ivorn='ivo://a/b#c'><What>",
+    "root is <html>": b"<html/>",
+    "no ivorn": b"<VOEvent/>",
+    "DOCTYPE": b"<!DOCTYPE a [<!ENTITY b 'c'>]><VOEvent ivorn='ivo://a/b#&b;'/>",
+    "limit of 256 levels": b"<a>" * 300 + b"</a>" * 300,
+    "limit is 4 MiB": b"<a>" + b" " * 2**22 + b"</a>",
+    "C1 is '12h'": b"<VOEvent ivorn='ivo://a/b#c'><C1>12h</C1></VOEvent>",
+    "JSON is truncated": b'{"mission": "Kite"',
+    "not one object": b"[]",
+    "names no mission": b"{}",
+    "neither an id": b'{"mission": "Kite"}',
+    "1 to 128 printable": b'{"mission": "Kite", "id": "a\\u0000b"}',
+    "limit of 64 levels": b'{"a":' * 70 + b"1" + b"}" * 70,
+    "nested deeper": b"[" * 10**6,
+    "holds 2 notices": b"NOTICE_TYPE: A\nNOTICE_TYPE: B\n",
+    "names no unit": b"NOTICE_TYPE: A\nTRIGGER_NUM: 1\nGRB_RA: 1d\nGRB_DEC: 1d\nGRB_ERROR: 3\n",
+    "Avro container is truncated": container("int", 1)[:-18],
+    "exactly one record": container("int", 1, count=2),
+    "compressed": container("int", 1, codec="deflate"),
+    "array of nothing": container({"type": "array", "items": "null"}, []),
+    "contains itself": container(["null", "Alert"], None),
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_the_cause_is_named(cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        alerts.parse(BAD[cause])
+    assert not isinstance(caught.value, alerts.NotAnAlert)
+
+
+def test_an_entity_reads_no_file(tmp_path):
+    (tmp_path / "private").write_text("<broken private")
+    raw = f"<!DOCTYPE a [<!ENTITY b SYSTEM '{tmp_path}/private'>]><VOEvent>&b;</VOEvent>"
+    with pytest.raises(InputError, match="DOCTYPE"):  # reading it would break the syntax first
+        alerts.parse(raw.encode())
+
+
+def test_a_huge_file_is_refused_by_its_size(tmp_path):
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(2**36)
+    with pytest.raises(
+        InputError, match=r"huge\.json: .*68,719,476,736 bytes; the limit is 64 MiB"
+    ):
+        alerts.read(tmp_path / "huge.json")
+
+
+def test_an_embedded_map_of_many_megabytes(real):
+    document = json.loads(real("s230518h_initial").raw)
+    skymap = real("s230518h_initial").skymap_bytes + bytes(20 * 2**20)
+    document["event"]["skymap"] = base64.b64encode(skymap).decode()
+    notice = alerts.parse(json.dumps(document).encode())
+    assert notice.skymap_bytes == skymap
+    assert len(repr(notice)) < 2000
+
+
+def test_damaged_notices_parse_or_are_refused(data):
+    chance, parsed = random.Random(0), 0
+    pieces = [b"", b"-", b"9" * 30, b"1e999", b'"', b"null", b"[]", b"\xff", b" ", b"\n", b"nan"]
+    for path in sorted((data / "alerts").glob("*/*")):
+        if len(raw := path.read_bytes()) > 20_000:
+            continue
+        for _ in range(200):
+            at = chance.randrange(len(raw))
+            damaged = raw[:at] + chance.choice(pieces) + raw[at + chance.randrange(9) :]
+            with contextlib.suppress(InputError):
+                json.dumps(alerts.parse(damaged).details, allow_nan=False)
+                parsed += 1
+    assert parsed > 1000
