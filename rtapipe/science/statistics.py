@@ -90,11 +90,6 @@ def upper_limit(n_on: ArrayLike, n_off: ArrayLike, alpha: ArrayLike, sigma: floa
     return low[()]
 
 
-def robust_scatter(values: ArrayLike) -> float:
-    """The standard deviation of the Gaussian core, from the median absolute deviation."""
-    return 1.4826 * float(np.median(np.abs(np.subtract(values, np.median(np.asarray(values))))))
-
-
 def _floats(*values: ArrayLike) -> list[Floats]:
     return [np.asarray(value, dtype=np.float64) for value in values]
 

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from numpy.typing import NDArray
 
-from rtapipe.science.statistics import Floats, li_ma, robust_scatter
+from rtapipe.science.bursts.noise import slow_noise
+from rtapipe.science.statistics import Floats, li_ma
 from rtapipe.series import Bins
 from rtapipe.series.arrays import runs
 from rtapipe.times import SECOND
@@ -27,7 +28,7 @@ _STEP = 5 * CELLS_PER_BURST // 4  # an excess that has not ended after this many
 _FEWEST = 3
 
 # What a term must gain in chi-square. A box has many places to try, so it costs more.
-_ORDER_COSTS = np.cumsum([0, 3, *[6] * 10])
+_ORDER_COSTS = np.cumsum([0, 3, 6, 5, 4, *[3] * 7])
 _BOX_COST = 20
 
 
@@ -39,20 +40,24 @@ class Background:
     relative_variance: Floats  # of the rate, for Poisson counts
     side_band: Mask
     excess: Mask
+    noise: float  # from bin to bin, over Poisson's
 
 
-def fit_background(bins: Bins, longest_burst: int) -> Background:
+def fit_background(bins: Bins, longest_burst: int, noise: float = 1.0) -> Background:
     """For bins that all have exposure. A long gap starts the fit afresh."""
     cell = longest_burst // CELLS_PER_BURST
     cell = max(min(cell, int(bins.stops[-1] - bins.starts[0]) // 16), 1)
     firsts, cells = summed(bins, cell)
-    breaks = np.flatnonzero(cells.starts[1:] - cells.stops[:-1] > longest_burst // 2) + 1
+    breaks = np.flatnonzero(cells.starts[1:] - cells.stops[:-1] > longest_burst // 12) + 1
     stretches = pairwise([0, *breaks, len(cells)])
-    fit = np.hstack([_fit_stretch(cells[first:last], longest_burst) for first, last in stretches])
+    fit = np.hstack(
+        [_fit_stretch(cells[first:last], longest_burst, noise) for first, last in stretches]
+    )
     here, there = _middles(bins), _middles(cells)
     sizes = np.diff(firsts, append=len(bins))
     rate, variance = (np.interp(here, there, row) for row in fit[:2])
-    return Background(rate, variance, *(np.repeat(row > 0, sizes) for row in fit[2:]))
+    side_band, excess = np.repeat(fit[2:] > 0, sizes, axis=1)
+    return Background(rate, variance, side_band, excess, noise)
 
 
 def without_dropouts(bins: Bins, longest_burst: int) -> Bins:
@@ -95,45 +100,47 @@ def _unknown(length: int) -> Floats:
     return np.tile([[np.nan], [np.nan], [0], [0]], length)
 
 
-def _fit_stretch(cells: Bins, longest_burst: int) -> Floats:
-    ramp = _turn_on(cells)
-    cells = cells[ramp:]
-    fits = [_unknown(ramp)]
-    if len(cells) <= _BLOCK + CELLS_PER_BURST:
-        return np.hstack([*fits, _fit_block(cells, longest_burst)])
-    for first in range(0, len(cells), _HOP):
+def _fit_stretch(cells: Bins, longest_burst: int, noise: float) -> Floats:
+    # A ramp up may creep on after it nearly reaches the usual rate.
+    rise = min(2 * _ramp(cells, noise), len(cells))
+    fall = min(_ramp(cells[::-1], noise), len(cells) - rise)
+    cells = cells[rise : len(cells) - fall]
+    whole = len(cells) <= _BLOCK + CELLS_PER_BURST
+    fits = [_fit_block(cells, longest_burst, noise)] if whole else []
+    for first in range(0, 0 if whole else len(cells), _HOP):
         start = min(max(first - _MARGIN, 0), len(cells) - _BLOCK)
-        fit = _fit_block(cells[start : start + _BLOCK], longest_burst)
+        fit = _fit_block(cells[start : start + _BLOCK], longest_burst, noise)
         fits.append(fit[:, first - start :][:, :_HOP])
-    return np.hstack(fits)
+    return np.hstack([_unknown(rise), *fits, _unknown(fall)])
 
 
-def _turn_on(cells: Bins) -> int:
+def _ramp(cells: Bins, noise: float) -> int:
     """How many cells the rate needs to climb from the very start. Before a burst it is flat."""
     rates = cells.counts / cells.exposure
     level = np.median(rates[: 4 * CELLS_PER_BURST])
     low = int(np.argmax(rates >= 0.9 * level))
     quarter = max(low // 4, 1)
-    if low == 0 or len(cells) < 2 * quarter:
+    early = cells[:quarter]
+    # No drift starts from under half of the usual rate.
+    if low == 0 or (low > 1 and early.counts.sum() > level / 2 * early.exposure.sum()):
         return 0
-    early, later = (
-        (part.counts.sum(), part.exposure.sum())
-        for part in (cells[:quarter], cells[quarter : 2 * quarter])
-    )
-    climbs = (
-        early[0] < 0.7 * level * early[1] and li_ma(later[0], early[0], later[1] / early[1]) > 3
-    )
-    return min(2 * low, len(cells)) if climbs else 0
+    return low if rise_above(cells[quarter : 2 * quarter], early) > 3 * noise else 0
 
 
-def _fit_block(cells: Bins, longest_burst: int) -> Floats:
+def rise_above(these: Bins, those: Bins) -> float:
+    """How significantly the rate in some bins exceeds that in others."""
+    alpha = these.exposure.sum() / those.exposure.sum()
+    return float(li_ma(these.counts.sum(), those.counts.sum(), alpha))
+
+
+def _fit_block(cells: Bins, longest_burst: int, noise: float) -> Floats:
     if len(cells) < _FEWEST:
         return _unknown(len(cells))
     time = _middles(cells)
     orders = min(2 + int(2 * np.ptp(time) * SECOND / longest_burst), len(_ORDER_COSTS))
     basis = legvander(2 * (time - time[0]) / np.ptp(time) - 1, orders - 1)
     side_band, excess = np.ones(len(cells), bool), np.zeros(len(cells), bool)
-    while box := _best_box(cells, basis, side_band):
+    while box := _best_box(cells, basis, side_band, noise):
         first, last, is_excess = box
         if (
             is_excess
@@ -142,23 +149,26 @@ def _fit_block(cells: Bins, longest_burst: int) -> Floats:
         ):
             step = first if side_band[:first].any() else last
             before, after = (
-                _fit_block(part, longest_burst) for part in (cells[: step - 1], cells[step + 1 :])
+                _fit_block(part, longest_burst, noise)
+                for part in (cells[: step - 1], cells[step + 1 :])
             )
             return np.hstack([before, _unknown(2), after])
         side_band[first:last] = False
         excess[first:last] |= is_excess
-    side_band = _without_wings(side_band, excess)
-    return np.vstack([*_polynomial(cells, basis, side_band), side_band, excess])
+    side_band = _without_wings(cells, side_band, excess, noise)
+    return np.vstack([*_polynomial(cells, basis, side_band, noise), side_band, excess])
 
 
-def _best_box(cells: Bins, basis: Floats, side_band: Mask) -> tuple[int, int, bool] | None:
+def _best_box(
+    cells: Bins, basis: Floats, side_band: Mask, noise: float
+) -> tuple[int, int, bool] | None:
     """The excess or dip that best improves on a polynomial, if any pays its cost."""
     kept = np.flatnonzero(side_band)
     if len(kept) <= _FEWEST:
         return None
     weight = np.sqrt(cells.exposure[kept])
     steadied = 2 * np.sqrt(cells.counts[kept] + 3 / 8)  # Anscombe: unit variance at any rate
-    steadied /= _noise(steadied / weight, weight)
+    steadied /= _noise(steadied / weight, weight, noise)
     terms, _ = np.linalg.qr(basis[kept, : 1 + len(kept) // 6] * weight[:, None])
     residuals = steadied[:, None] - np.cumsum(terms * (steadied @ terms), axis=1)
     scores = (residuals**2).sum(axis=0) + _ORDER_COSTS[: terms.shape[1]]
@@ -168,7 +178,8 @@ def _best_box(cells: Bins, basis: Floats, side_band: Mask) -> tuple[int, int, bo
     i, j = edge[:, None], edge[None, :]
     allowed = (j > i) & (j - i <= len(kept) - _FEWEST)
     cost = np.where(allowed, _BOX_COST * np.maximum((j - i) / CELLS_PER_BURST, 1), np.inf)
-    may_dip = (j - i <= CELLS_PER_BURST // 2) & (j - i <= i)  # or it is the quiet before a burst
+    # A long dip at the start is rather the quiet before a burst.
+    may_dip = (j - i <= CELLS_PER_BURST // 2) & (j - i <= np.maximum(i, 1))
     exposure, overlaps, sums = (
         np.cumsum(np.insert(values * weight[:, None], 0, 0, axis=0), axis=0)
         for values in (weight[:, None], terms, residuals)
@@ -180,7 +191,8 @@ def _best_box(cells: Bins, basis: Floats, side_band: Mask) -> tuple[int, int, bo
         unexplained = (exposure - own).T - (exposure + own) + 2 * gram
         total = sums[None, :, order] - sums[:, None, order]
         gain = total**2 * (may_dip | (total > 0)) / np.maximum(unexplained, 1e-9 * exposure[-1])
-        score = cost - gain
+        # With a supple polynomial, any sharp rise would pass for a step.
+        score = cost - (gain if order <= 2 else gain * (j - i <= _STEP))
         first, last = divmod(int(score.argmin()), len(edge))
         if scores[order] + score[first, last] < best:
             best = scores[order] + score[first, last]
@@ -188,28 +200,30 @@ def _best_box(cells: Bins, basis: Floats, side_band: Mask) -> tuple[int, int, bo
     return box
 
 
-def _noise(values: Floats, weight: Floats) -> float:
-    """The scatter of weighted values about their neighbours, if it is more than one."""
-    if len(values) < 6:
-        return 1.0
+def _noise(values: Floats, weight: Floats, known: float) -> float:
+    """The scatter of weighted values about their two neighbours."""
     variance = weight**-2
     bends = np.diff(values, 2) / np.sqrt(variance[:-2] + 4 * variance[1:-1] + variance[2:])
-    return max(robust_scatter(bends), 1.0)
+    return slow_noise(bends, len(bends) / 3, known)
 
 
-def _without_wings(side_band: Mask, excess: Mask) -> Mask:
+def _without_wings(cells: Bins, side_band: Mask, excess: Mask, noise: float) -> Mask:
     """A burst fades into the noise before it ends: widen it, but leave most of each side band."""
-    spans = runs(excess)
-    edges = [0, *(edge for span in spans for edge in span), len(excess)]
-    room = np.diff(edges)[::2] // 3
+    if not (spans := runs(excess)):
+        return side_band
+    room = np.diff([0, *(edge for span in spans for edge in span), len(excess)])[::2]
     narrowed = side_band.copy()
-    for (first, last), before, after in zip(spans, room, room[1:], strict=False):
+    for (first, last), before, after in zip(spans, room // 3, room[1:] // 3, strict=False):
         wing = (last - first + 1) // 2
         narrowed[first - min(wing, before) : last + min(wing, after)] = False
+    # A short, raised remnant at the end of the data is still the burst's tail.
+    short = 0 < room[-1] <= min(last - first, room[-2] * 3 // 4)
+    if short and rise_above(cells[last:], cells[first - room[-2] : first]) > 3 * noise:
+        narrowed[last:] = False
     return narrowed if narrowed.sum() >= _FEWEST else side_band
 
 
-def _polynomial(cells: Bins, basis: Floats, side_band: Mask) -> tuple[Floats, Floats]:
+def _polynomial(cells: Bins, basis: Floats, side_band: Mask, noise: float) -> tuple[Floats, Floats]:
     """The rate in every cell and its relative variance, at the order that the side bands need."""
     counts, exposure = cells.counts[side_band], cells.exposure[side_band]
     total = max(counts.sum(), 0.5)
@@ -219,7 +233,7 @@ def _polynomial(cells: Bins, basis: Floats, side_band: Mask) -> tuple[Floats, Fl
     basis = basis[:, : 1 + min(len(counts) // 6, int(total) // 50)]
     terms, triangle = np.linalg.qr(basis[side_band] * weight[:, None])
     amplitudes = (rates * weight) @ terms
-    gains = np.cumsum(np.r_[0, amplitudes[1:]] ** 2) / _noise(rates, weight) ** 2
+    gains = np.cumsum(np.r_[0, amplitudes[1:]] ** 2) / _noise(rates, weight, noise) ** 2
     used = slice(int(np.argmax(gains - _ORDER_COSTS[: len(gains)])) + 1)
     shapes = np.linalg.solve(triangle[used, used].T, basis[:, used].T)
     rate = np.maximum(amplitudes[used] @ shapes, mean / 10 if counts.any() else mean)

@@ -8,7 +8,13 @@ import numpy as np
 from rtapipe import intervals
 from rtapipe.intervals import Span
 from rtapipe.science import statistics
-from rtapipe.science.bursts.background import CELLS_PER_BURST, fit_background, without_dropouts
+from rtapipe.science.bursts.background import (
+    CELLS_PER_BURST,
+    fit_background,
+    rise_above,
+    without_dropouts,
+)
+from rtapipe.science.bursts.noise import white_noise
 from rtapipe.science.bursts.windows import Curve, Timescale, effective_trials, scan
 from rtapipe.series import Bins
 from rtapipe.series.arrays import runs
@@ -142,7 +148,8 @@ class _Search:
     def _curves(self) -> Iterator[Curve]:
         for name, bins in self.bins.items():
             if len(bins := without_dropouts(bins, self.longest_burst)):
-                curve = Curve(name, bins, fit_background(bins, self.longest_burst))
+                noise = white_noise(bins) if self.options.measure_noise else 1.0
+                curve = Curve(name, bins, fit_background(bins, self.longest_burst, noise))
                 if len(curve.bins):
                     yield curve
 
@@ -194,30 +201,34 @@ class _Search:
                 for index in (group[sigmas[group].argmax()] for group in (earliest, members))
             )
             best = replace(best, onset=first.start)
-            if self._is_turn_on(first):
-                best = replace(best, set_aside="it begins as the detector turns on")
-            elif not self._is_confirmed(best):
-                best = replace(best, set_aside="too few detectors see it")
-            yield (int(starts[members].min()), int(stops[members].max())), best
+            extent = int(starts[members].min()), int(stops[members].max())
+            curve = next(c for c in self.curves if c.name == best.shares[0].detector)
+            best = replace(best, set_aside=self._objection(curve, start, first, best))
+            yield extent, best
 
-    def _is_confirmed(self, candidate: Candidate) -> bool:
-        others = sum(share.significance >= CONFIRMING_SIGMA for share in candidate.shares[1:])
-        return 1 + others >= self.options.min_detectors
-
-    def _is_turn_on(self, first: Candidate) -> bool:
-        """Whether no quiet time lies between a gap and a burst's first window."""
-        share = first.shares[0]
-        curve = next(curve for curve in self.curves if curve.name == share.detector)
-        stretches = _stretches(curve.bins, self.longest_burst // CELLS_PER_BURST // 2)
-        resumed = max(start for start, _ in stretches if start < first.stop)
-        if first.start - resumed > self.longest_burst // 4 or resumed <= (
-            self.joined.get(curve.name) or -1
-        ):
-            return False
-        before = curve.rows(resumed, first.start)
-        half_as_bright = (share.counts / share.background + 1) / 2
-        quiet = curve.bins.counts[before].sum() < half_as_bright * curve.expected[before].sum()
-        return not quiet or first.start - resumed < (first.stop - first.start) / 2
+    def _objection(self, curve: Curve, begin: int, first: Candidate, best: Candidate) -> str | None:
+        """Why an excess is no burst. It spreads from `begin`, and shows in `first` and `best`."""
+        confirming = sum(share.significance >= CONFIRMING_SIGMA for share in best.shares[1:])
+        if 1 + confirming < self.options.min_detectors:
+            return "too few detectors see it"
+        cell = self.longest_burst // CELLS_PER_BURST
+        resumed = max(start for start, _ in _stretches(curve.bins, cell // 2) if start < best.stop)
+        at_start = begin - resumed < cell
+        if resumed > first.stop or (at_start and resumed <= (self.joined.get(curve.name) or -1)):
+            return None  # it began in data that were lost, or not given
+        # A long window sees a spike early, so near a gap only `first` can tell where it began.
+        end = first.start if at_start else begin
+        before = curve.bins[curve.rows(max(resumed, end - 4 * cell), end)]
+        share, peak = best.shares[0], curve.bins[curve.rows(best.start, best.stop)]
+        if len(before) and rise_above(peak, before) / share.noise > min(share.significance / 3, 3):
+            halfway = (share.counts + share.background) / 2 / peak.exposure.sum()
+            if not at_start or before.counts.sum() < halfway * before.exposure.sum():
+                return None
+        return (
+            "it begins as the detector turns on"
+            if at_start
+            else "it does not rise above the data before it"
+        )
 
     def _owned(self, burst: Candidate, extent: Span, level: float) -> Candidate:
         """Settle a burst on the span's edge with the job before, by looking at what it saw."""

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from rtapipe.science.bursts.background import Background, Mask
-from rtapipe.science.statistics import Floats, li_ma, p_value
+from rtapipe.science.bursts.noise import slow_noise
+from rtapipe.science.statistics import Floats, li_ma
 from rtapipe.series import Bins
 
 Instants = NDArray[np.int64]
@@ -25,7 +26,7 @@ class Sums:
     counts: Floats
     background: Floats
     alpha: Floats  # as if the background came from one off measurement
-    quiet: Mask
+    quiet: Mask  # all of it lies in the side bands
 
     def significance(self, noise: float = 1.0) -> Floats:
         poisson: Floats = li_ma(self.counts, self.background / self.alpha, self.alpha)
@@ -46,7 +47,7 @@ class Curve:
         known = np.isfinite(background.rate)
         self.name, self.bins = name, bins[known]
         self.expected = background.rate[known] * self.bins.exposure
-        self.excess = background.excess[known]
+        self.excess, self.noise = background.excess[known], background.noise
         self._relative_variance = background.relative_variance[known]
         self._middles = (self.bins.starts + self.bins.stops) // 2
         side_band = background.side_band[known]
@@ -55,7 +56,6 @@ class Curve:
             self.expected,
             self.bins.counts * side_band,
             self.expected * side_band,
-            self.excess,
         )
         self._covered = np.r_[0, np.cumsum(self.bins.stops - self.bins.starts)]
         self._totals = np.zeros((len(rows), len(self.bins) + 1))
@@ -72,22 +72,16 @@ class Curve:
             self._middles.searchsorted(stops),
         )
         covered = self._covered[last] - self._covered[first]
-        return self._sums(first, last, (covered > duration / 2) & (covered <= 1.5 * duration))
-
-    def each_bin(self) -> Sums:
-        rows = np.arange(len(self.bins))
-        return self._sums(rows, rows + 1, rows >= 0)
-
-    def _sums(self, first: Instants, last: Instants, filled: Mask) -> Sums:
-        counts, expected, own, own_expected, excess = (
-            total[last] - total[first] for total in self._totals
-        )
+        filled = (covered > duration / 2) & (covered <= 1.5 * duration)
+        counts, expected, own, own_expected = (total[last] - total[first] for total in self._totals)
         # Take the window's own counts back out of the fit, so that on and off are independent.
         off = 1 / self._relative_variance.take((first + last) // 2, mode="clip")
         off_expected = off - own_expected
         usable = filled & (off_expected > off / 5)
         alpha = expected / np.where(usable, off_expected, np.nan)
-        return Sums(counts, alpha * np.maximum(off - own, 0.5), alpha, excess == 0)
+        return Sums(
+            counts, alpha * np.maximum(off - own, 0.5), alpha, own_expected > 0.99 * expected
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +98,7 @@ class Timescale:
 def scan(curves: Sequence[Curve], durations: Sequence[int], measure: bool) -> list[Timescale]:
     """Slide each duration, shortest first. With `measure`, noise is taken from the data."""
     edges = np.unique(np.concatenate([curve.bins.stops for curve in curves]))
-    noise = [measured_noise(curve.each_bin(), 1, 1.0) if measure else 1.0 for curve in curves]
+    noise = [curve.noise for curve in curves]
     timescales = []
     for duration in durations:
         # Steps count from 1970, so that neighbouring jobs try the same windows.
@@ -115,7 +109,8 @@ def scan(curves: Sequence[Curve], durations: Sequence[int], measure: bool) -> li
         for index, curve in enumerate(curves):
             sums = curve.sums(stops, duration)
             if measure:
-                noise[index] = measured_noise(sums, steps, noise[index])
+                quiet = sums.residual()[sums.quiet & (sums.background > 5)]
+                noise[index] = slow_noise(quiet, len(quiet) / max(2 * steps / 3, 1), noise[index])
             each[index] = sums.significance(noise[index])
         significance = combine(each)
         tried = np.isfinite(significance)
@@ -124,22 +119,6 @@ def scan(curves: Sequence[Curve], durations: Sequence[int], measure: bool) -> li
                 Timescale(duration, stops[tried], significance[tried], steps, noise.copy())
             )
     return timescales
-
-
-def measured_noise(sums: Sums, steps: float, known: float) -> float:
-    """The scatter of the quiet windows over Poisson's, if it is clearly above what is `known`."""
-    quiet = sums.quiet & np.isfinite(sums.alpha)
-    if (samples := quiet.sum() / max(2 * steps / 3, 1)) < 8:
-        return known
-    residual, background = sums.residual()[quiet], np.median(sums.background[quiet])
-    # Bursts too short to be masked are clipped; few counts have a long tail of their own.
-    rough = max(float(np.quantile(np.abs(residual), 0.8)) / 1.28, 1.0)
-    variance = np.mean(residual[np.abs(residual) < rough * (4 + 3 / background**0.5)] ** 2)
-    doubt = 4 if known == 1 else 1
-    if variance < known**2 * (1.02 + doubt * math.sqrt((2 + 1 / background) / samples)):
-        return known
-    # The scatter is itself uncertain: widen it so that 5 sigma keeps its meaning.
-    return math.sqrt(variance) * float(special.stdtrit(samples, p_value(5))) / -5
 
 
 def combine(each: Floats) -> Floats:

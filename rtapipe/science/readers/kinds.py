@@ -50,7 +50,7 @@ class PhotonFile(_File):
 
 @dataclass(frozen=True, slots=True)
 class CountFile(_File):
-    """A light curve. `bins(span, band)` gives the rows that end in the span, so each counts once."""
+    """A light curve. `bins(span, band)` gives the rows that end in the span."""
 
     bins: Callable[[Span, Band], Bins]
 
