@@ -58,6 +58,13 @@ def _text(value: object) -> str:
     return str(value).strip() if isinstance(value, str | int | float) else ""
 
 
+def _event_time(value: object) -> int | None:
+    """JSON states the time once, so a garbled one cannot be mended."""
+    if (text := _text(value)) and instant(text) is None:
+        raise InputError(f"the event time {text!r:.40} is not an ISO time")
+    return instant(text)
+
+
 def _mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
@@ -98,7 +105,7 @@ def _lvk(document: dict[str, Any]) -> Statement:
     stated = Statement(
         kind=missions.kind_named("LVK", _text(document.get("alert_type"))),
         trigger_id=_text(document["superevent_id"]),
-        event_time=instant(_text(event.get("time"))),
+        event_time=_event_time(event.get("time")),
         issued_at=instant(_text(document.get("time_created"))),
         far_hz=in_hertz(number(event.get("far")), "Hz"),
         details=_details(event, _LVK_DETAILS),
@@ -124,7 +131,7 @@ def _gcn(document: dict[str, Any]) -> Statement:
     sender = missions.instrument_name(mission, text("instrument") or "".join(folders[1:2]))
     if not sender:
         raise InputError("not a notice: the JSON names no mission, instrument or superevent_id")
-    event_time = instant(text("trigger_time"))
+    event_time = _event_time(document.get("trigger_time"))
     if event_time is None and "ra" in document:  # a flare, found in a stretch of data
         event_time = instant(text("observation_start"))
     trigger_id = text("id", "event_name", "ref_ID", "obs_id", "trigger_time", "alert_datetime")

@@ -9,7 +9,7 @@ from rtapipe.alerts.statement import Statement, coordinate, from_tjd, in_hertz, 
 from rtapipe.errors import InputError
 
 # Of a value that goes on over several lines only the first counts: it holds the J2000 position.
-_LINE = re.compile(r"^[ \t]*(\w+)[ \t]*:[ \t]*([^\r\n]*)", re.MULTILINE)
+_LINE = re.compile(r"\s*(\w+)\s*:\s*(.*)")
 _SENT = re.compile(r"(\d\d?) ([a-z]{3}) (\d\d(?:\d\d)?) ([\d:]{8})")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _TIME_KEYS = ("grb", "trigger", "discovery", "event", "trans", "img_start")
@@ -21,7 +21,8 @@ _LVK_NAMES = {"prob_terres": "terrestrial", "prob_ns": "hasns", "prob_remnant": 
 
 
 def read(raw: bytes) -> Statement:
-    pairs = [(key.lower(), value) for key, value in _LINE.findall(raw.decode("utf-8", "replace"))]
+    found = map(_LINE.match, raw.decode("utf-8", "replace").splitlines())
+    pairs = [(line[1].lower(), line[2]) for line in found if line]
     lines: dict[str, str] = dict(reversed(pairs))
     if "CIRCULAR" in lines.get("title", "").upper():
         raise NotAnAlert("this is a GCN circular, not an alert")

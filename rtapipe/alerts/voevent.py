@@ -153,6 +153,8 @@ def _event_time(texts: dict[str, str], params: dict[str, str], issued_at: int | 
         ahead = _AHEAD_OF_TAI_S.get(texts.get("AstroCoords", "").partition("-")[0])
         return stated if ahead is None else times.tai_to_utc(stated - times.micros(ahead))
     day = next((name for name in params if name.endswith("_tjd")), "")
+    if not day and texts.get("ISOTime"):
+        raise InputError(f"the event time {texts['ISOTime']!r:.40} is not an ISO time")
     second = params.get(day.removesuffix("tjd") + "sod")
     return from_tjd(number(params.get(day)), number(second), issued_at)
 

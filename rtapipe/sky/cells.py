@@ -119,7 +119,7 @@ def _flat(table: Table, ordering: str, total: float) -> tuple[Cells, tuple[float
             if values[best] > _TOLERANCE * total / count:
                 yield start, values
 
-    nested = _renumbered(blocks(), order, total) if ordering == "RING" else blocks()
+    nested = _renumbered(blocks(), order) if ordering == "RING" else blocks()
     parts: list[tuple[int, Integers, np.ndarray]] = []
     seen, size = 0.0, 0
     for start, values in nested:
@@ -148,18 +148,17 @@ def _even_blocks(table: Table, column: str, size: int) -> Iterator[tuple[int, np
 
 
 def _renumbered(
-    blocks: Iterable[tuple[int, np.ndarray]], order: int, total: float
+    blocks: Iterable[tuple[int, np.ndarray]], order: int
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """RING blocks as NESTED ones. Empty sky is never touched, and so takes no memory."""
+    """RING blocks as NESTED ones. Empty sky is never written, and so takes no memory."""
     sky = np.zeros(12 * 4**order, np.float32)
-    depth = min(order, _BLOCK_DEPTH)
-    used = np.zeros(len(sky) >> 2 * depth, bool)
+    first, last = len(sky), 0
     for start, values in blocks:
-        kept = np.flatnonzero(values > _TOLERANCE * total / len(sky))
-        pixels = healpix.ring_to_nested(order, start + kept)
-        sky[pixels], used[pixels >> 2 * depth] = values[kept], True
-    for block in np.flatnonzero(used).tolist():
-        yield block << 2 * depth, sky[block << 2 * depth : (block + 1) << 2 * depth]
+        first, last = min(first, start), start + len(values) - 1
+        sky[start : last + 1] = values
+    for start, numbers in healpix.ring_numbers(order, min(order, _BLOCK_DEPTH), first, last):
+        if (values := sky.take(numbers)).any():
+            yield start, values
 
 
 def _merged(

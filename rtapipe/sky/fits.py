@@ -72,7 +72,7 @@ class Table:
     def _read(self, size: int, exactly: bool = True) -> bytes:
         try:
             data = self._file.read(size)
-        except (EOFError, isal_zlib.IsalError, igzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.IsalError, igzip.BadGzipFile) as error:  # type: ignore[misc]
             raise InputError(f"the gzipped sky map is truncated or damaged: {error}") from None
         if exactly and len(data) < size:
             raise InputError("the sky map is truncated, or has no table")

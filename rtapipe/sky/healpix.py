@@ -5,6 +5,7 @@ second. A pixel of `order` has nside = 2**order, and its children are 4 * pixel 
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -127,6 +128,32 @@ def ring_to_nested(order: int, pixels: Integers) -> Integers:
     ring, place = (belt - cap) >> (order + 2), (belt - cap) & (4 * nside - 1)
     up, down = place + (ring >> 1), place + nside - ((ring + 1) >> 1)
     return np.concatenate([from_north, _nested(order, *_belt_cell(order, up, down)), from_south])
+
+
+def ring_numbers(order: int, depth: int, first: int, last: int) -> Iterator[tuple[int, Integers]]:
+    """The first NESTED pixel and the RING numbers of each square block, 2**depth pixels wide.
+
+    Blocks whose rings lie wholly outside the RING pixels from `first` to `last` are left out.
+    """
+    nside, inside = 1 << order, np.arange(4**depth)
+    x = _even_bits(inside)
+    diagonal = x + _even_bits(inside >> 1)  # a ring crosses a block along one diagonal
+    starts = np.arange(0, 12 * nside**2, len(inside))
+    faces, within = np.divmod(starts, nside**2)
+    for start, face, x0, y0 in zip(
+        starts.tolist(), faces, _even_bits(within), _even_bits(within >> 1), strict=True
+    ):
+        total = x0 + y0 + np.arange(diagonal[-1] + 1)
+        ring = _FACE_RING[face] * nside - total - 1
+        quarter = np.minimum(np.minimum(ring, 4 * nside - ring), nside)  # of the ring's pixels
+        before = 2 * quarter * (quarter - 1) + 4 * nside * (ring - quarter)
+        before = np.where(ring > 3 * nside, 12 * nside**2 - 2 * quarter * (quarter + 1), before)
+        if before[-1] <= last and before[0] + 4 * nside > first:
+            place = x0 + (_FACE_TURN[face] * quarter - total) // 2
+            numbers = (before + place).take(diagonal) + x
+            if face == 4:  # it lies across longitude zero, where rings begin
+                numbers += 4 * nside * (place.take(diagonal) + x < 0)
+            yield start, numbers
 
 
 def _cap_cell(pixels: Integers) -> tuple[Integers, Integers, Integers]:

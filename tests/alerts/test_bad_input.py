@@ -32,6 +32,8 @@ BAD = {
     "limit is 4 MiB": b"<a>" + b" " * 2**22 + b"</a>",
     "C1 is '12h'": b"<VOEvent ivorn='ivo://a/b#c'><C1>12h</C1></VOEvent>",
     "JSON is truncated": b'{"mission": "Kite"',
+    "'01/02/2026' is not an ISO": b'{"mission": "Kite", "id": 1, "trigger_time": "01/02/2026"}',
+    "'noon' is not an ISO": b"<VOEvent ivorn='ivo://a/b#c'><ISOTime>noon</ISOTime></VOEvent>",
     "not one object": b"[]",
     "names no mission": b"{}",
     "neither an id": b'{"mission": "Kite"}',

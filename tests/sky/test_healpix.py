@@ -38,6 +38,17 @@ def test_pixels(order):
     assert np.array_equal(healpix.ring_to_nested(order, ring), grid.ring_to_nested(ring))
 
 
+@pytest.mark.parametrize(("order", "depth"), [(0, 0), (1, 1), (4, 2), (6, 3)])
+def test_ring_numbers_by_block(order, depth):
+    count = 12 * 4**order
+    expected = reference.HEALPix(2**order, "nested").nested_to_ring(np.arange(count))
+    blocks = dict(healpix.ring_numbers(order, depth, 0, count - 1))
+    assert np.array_equal(np.concatenate(list(blocks.values())), expected)
+    for pixel in range(0, count, count // 12):
+        near = healpix.ring_numbers(order, depth, pixel, pixel)
+        assert any(pixel in numbers for _, numbers in near)
+
+
 @pytest.mark.parametrize("order", [0, 2, 6])
 def test_no_corner_is_beyond_a_pixels_reach(order):
     pixels = np.arange(12 * 4**order)
