@@ -10,7 +10,17 @@ import numpy as np
 from rtapipe import intervals
 from rtapipe.errors import InputError
 from rtapipe.intervals import Span
-from rtapipe.series.arrays import Array, mask_of, namespace, runs, to_numpy, zeros
+from rtapipe.series.arrays import (
+    Array,
+    all_finite,
+    beside,
+    channel_axes,
+    mask_of,
+    namespace,
+    runs,
+    to_numpy,
+    zeros,
+)
 from rtapipe.series.clock import Exact, Number, exact_rate, locate
 
 
@@ -49,7 +59,7 @@ class Series:
             data = data.astype(data.dtype.newbyteorder("="), copy=False)
         if data.ndim == 0:
             raise InputError("samples must be an array with time as its last axis")
-        channels = tuple(range(data.ndim - 1))
+        channels = channel_axes(data)
         missing = ~to_numpy(namespace(data).isfinite(data)).any(channels)
         if hidden is not None:
             missing |= np.broadcast_to(hidden, data.shape).any(channels)
@@ -78,12 +88,18 @@ class Series:
     def gap_mask(self) -> Array:
         return mask_of(self.gaps, self.start, self.stop)
 
+    def not_finite(self) -> list[Span]:
+        """The samples at which some channel is NaN or infinite."""
+        if all_finite(self.data):
+            return []
+        finite = to_numpy(namespace(self.data).isfinite(self.data))
+        return runs(~finite.all(channel_axes(finite)), self.start)
+
     def filled(self, value: complex = np.nan) -> Array:
         """The samples, with `value` in the gaps."""
         if not self.gaps:
             return self.data
-        xp = namespace(self.data)
-        return xp.where(xp.asarray(self.gap_mask(), device=self.data.device), value, self.data)
+        return namespace(self.data).where(beside(self.gap_mask(), self.data), value, self.data)
 
     def masked(self) -> Any:
         """A NumPy masked array that hides the gaps and whatever is not finite."""
@@ -96,11 +112,15 @@ class Series:
 
     def with_gaps(self, gaps: Sequence[Span]) -> "Series":
         """The same samples, with further gaps."""
+        if not gaps:
+            return self
         merged = intervals.clip(intervals.merge([*self.gaps, *gaps]), self.start, self.stop)
         return Series(self.data, self.rate, self.start, merged, self.epoch)
 
     def slice(self, start: int, stop: int) -> "Series":
         """A view of the part between two samples."""
+        if start <= self.start and stop >= self.stop:
+            return self
         start = min(max(start, self.start), self.stop)
         stop = max(min(stop, self.stop), start)
         data = self.data[..., start - self.start : stop - self.start]

@@ -1,0 +1,140 @@
+"""A running power spectral density, and whitening by it."""
+
+import math
+from collections import deque
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+
+from rtapipe.errors import ConfigurationError
+from rtapipe.series.adapter import Adapter, at_least, choice
+from rtapipe.series.arrays import Array, beside, double, namespace, to_numpy
+from rtapipe.series.clock import Number, exact, samples
+from rtapipe.series.correlate import AdaptiveCorrelate
+from rtapipe.series.frames import Series
+from rtapipe.stream import Graph, Group
+
+Average = Literal["median", "mean"]
+
+
+def _hann(length: int) -> Array:
+    return np.hanning(length + 1)[:-1]
+
+
+class PSD(Adapter):
+    """Welch's one-sided density over the last `segments` half-overlapping Hann segments.
+
+    The output is a series of shape (..., frequencies, time), in float64 as strain would underflow
+    float32, with frequencies `1 / segment_s` apart. Its samples are half a segment apart, and each
+    uses only data before its time. Segments with anything missing are left out. A channel has
+    NaN until it has `least` segments, and the output is a gap until any has.
+    """
+
+    edges = "gap"
+
+    def __init__(
+        self,
+        segment_s: Number = 4,
+        segments: int = 16,
+        *,
+        least: int = 1,
+        average: Average = "median",
+    ) -> None:
+        self._segment_s = exact(segment_s)
+        self._segments = at_least("segments", segments, at_least("least", least, 1))
+        self._least = least
+        self._median = choice("average", average, "median", "mean") == "median"
+
+    def negotiate(self, spec: Any) -> None:
+        return None
+
+    def configure(self, frame: Series) -> None:
+        hop = samples(Fraction(self._segment_s) / 2, frame.rate)
+        if hop < 1:
+            raise ConfigurationError(f"a segment of {self._segment_s} s holds under two samples")
+        if namespace(frame.data).real(frame.data).dtype != frame.data.dtype:
+            raise ConfigurationError("a one-sided density needs real samples")
+        self.stride = self.before = hop
+        self._rate, self._epoch = exact(Fraction(frame.rate) / hop), exact(frame.start_s)
+        window = _hann(2 * hop)
+        scale = np.full(hop + 1, 2 / (float(frame.rate) * (window**2).sum()))
+        scale[[0, -1]] /= 2
+        self._window, self._scale = beside(window, frame.data), beside(scale, frame.data)
+        self._recent: list[deque[Array]] = [
+            deque(maxlen=self._segments) for _ in range(math.prod(frame.data.shape[:-1]))
+        ]
+        self._estimates = [self._scale * np.nan] * len(self._recent)
+
+    def compute(self, window: Series) -> Series:
+        xp, hop = namespace(window.data), self.before
+        if not window.gaps:
+            rows = double(window.data).reshape(-1, 2 * hop)
+            for channel in to_numpy(xp.isfinite(rows).all(1)).nonzero()[0].tolist():
+                self._add(channel, rows[channel])
+        index = (window.stop - self.first) // hop
+        estimates = xp.stack(self._estimates).reshape(*window.data.shape[:-1], -1, 1)
+        ready = any(len(recent) >= self._least for recent in self._recent)
+        gaps = [] if ready else [(index, index + 1)]
+        return Series(estimates, self._rate, index, gaps, self._epoch)
+
+    def _add(self, channel: int, segment: Array) -> None:
+        xp, recent = namespace(segment), self._recent[channel]
+        spectrum = xp.fft.rfft((segment - segment.mean()) * self._window)
+        recent.append((spectrum.real**2 + spectrum.imag**2) * self._scale)
+        count = len(recent)
+        if count < self._least:
+            return
+        stack = xp.stack(list(recent), -1)
+        if self._median:
+            ordered = np.sort(stack) if xp is np else stack.sort().values
+            # The median of exponential variates lies below their mean (Allen et al. 2012).
+            bias = sum((-1) ** n / (n + 1) for n in range(count - 1 + count % 2))
+            estimate = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / (2 * bias)
+        else:
+            estimate = stack.mean(-1)
+        self._estimates[channel] = estimate
+
+
+def whitening_filter(psd: Array, rate: Number, low_hz: float = 0, high_hz: float = np.inf) -> Array:
+    """Centred taps that turn noise of a one-sided density, given from 0 Hz to the Nyquist
+    frequency along the last axis, into white noise of unit variance, and remove what lies outside
+    a band. `Correlate(taps, latency="centre")` applies them."""
+    xp, length, rate_hz = namespace(psd), 2 * (psd.shape[-1] - 1), float(exact(rate))
+    frequencies = np.fft.rfftfreq(length, 1 / rate_hz)
+    band = (frequencies >= low_hz) & (frequencies <= high_hz)
+    band[[0, -1]] = False  # Detrending leaves no estimate at 0 Hz, and both ends count half.
+    power = xp.where(beside(band, psd) & (psd != 0), double(psd), np.inf)
+    taps = xp.roll(xp.fft.irfft((power * rate_hz / 2) ** -0.5), length // 2, -1)
+    return (taps * beside(_hann(length), psd))[..., 1:]
+
+
+class Whiten(Group):
+    """Whiten by the stream's own running `PSD`, with no delay, between `low_hz` and `high_hz`.
+
+    The output is a gap until `least` segments have been seen, and within half a segment of a gap
+    or of the end. The filter follows the density, with a fade of `fade` samples.
+    """
+
+    def __init__(
+        self,
+        segment_s: Number = 4,
+        segments: int = 16,
+        *,
+        least: int = 4,
+        average: Average = "median",
+        low_hz: float = 0,
+        high_hz: float = np.inf,
+        fade: int = 256,
+    ) -> None:
+        def design(psd: Series) -> Series:
+            xp = namespace(psd.data)
+            rate = psd.rate * (psd.data.shape[-2] - 1)
+            taps = whitening_filter(xp.moveaxis(psd.data, -1, 0), rate, low_hz, high_hz)
+            return psd.with_data(xp.moveaxis(taps, 0, -1))
+
+        psd = PSD(segment_s, segments, least=least, average=average)
+        whiten = AdaptiveCorrelate(latency="centre", fade=fade, edges="gap").named("Whiten")
+        whiten.max_lag_s += 2 * float(exact(segment_s))
+        graph = Graph(psd, design, whiten["filters"])
+        super().__init__(graph, inputs={"in": [psd["in"], whiten["in"]]})
