@@ -21,6 +21,11 @@ from rtapipe.series.clock import Number, exact, locate
 from rtapipe.series.frames import Series
 from rtapipe.stream import Transform
 
+_DTYPES = (
+    *("int8", "int16", "int32", "int64", "uint8"),
+    *("float16", "float32", "float64", "complex64", "complex128"),
+)
+
 
 class Amplify(Transform):
     """Multiply by a number."""
@@ -109,7 +114,7 @@ class Convert(Transform):
 
     def __init__(self, to: str | None = None, dtype: str | None = None) -> None:
         self._to = to
-        self._dtype = dtype
+        self._dtype = dtype and choice("dtype", dtype, *_DTYPES)
 
     def start(self) -> None:
         if self._to not in (None, "numpy"):
@@ -128,7 +133,7 @@ class Convert(Transform):
             return frame.with_data(data)
         xp, frame = namespace(data), frame.with_data(data)
         dtype = getattr(xp, self._dtype)
-        if xp.promote_types(dtype, xp.int64) == xp.int64:
+        if "int" in self._dtype:
             # Whole numbers have no NaN, so only a gap can say that they are missing.
             frame = frame.with_gaps(frame.not_finite())
             data = frame.filled(0)
