@@ -1,6 +1,5 @@
 """A job's inputs, opened and sorted by detector."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -25,8 +24,11 @@ class Detector(Generic[File]):
 
 
 def by_detector(job: Job, *kinds: type[File]) -> list[Detector[File]]:
-    """Open the inputs, which must be of these kinds. No instant of a detector is read twice."""
-    found: dict[tuple[str, str | None], list[tuple[File, Span]]] = {}
+    """Open the inputs, which must be of these kinds. No instant of a detector is read twice.
+
+    A detector is what its files call it or, if they give no name, a data type.
+    """
+    found: dict[str, Detector[File]] = {}
     for each in sorted(job.inputs, key=lambda each: each.span):
         file = open_data(each.path)
         if not isinstance(file, kinds):
@@ -34,26 +36,11 @@ def by_detector(job: Job, *kinds: type[File]) -> list[Detector[File]]:
             raise InputError(
                 f"{file.path} holds {_HOLDS[type(file)]}, but this tool needs {wanted}"
             )
-        start, stop = max(each.span[0], file.span[0]), min(each.span[1], file.span[1], job.span[1])
-        parts = found.setdefault((each.data_type, file.detector), [])
-        if (
-            parts
-            and not file.detector
-            and file.path != parts[-1][0].path
-            and (start + stop) // 2 < parts[-1][1][1]
-        ):
-            # Only by hand do inputs overlap: files that name no detector are then one each.
-            parts = found.setdefault((each.data_type, file.path.name), [])
-        start = max(start, parts[-1][1][1]) if parts else start
-        if start < stop:
-            parts.append((file, (start, stop)))
-    uses = Counter(detector or data_type for data_type, detector in found)
-    return [
-        Detector(
-            name if uses[name := detector or data_type] == 1 else f"{data_type}.{name}",
-            parts,
-            intervals.merge(job.bad_time.get(data_type, ())),
-        )
-        for (data_type, detector), parts in found.items()
-        if parts
-    ]
+        name = file.detector or each.data_type
+        detector = found.setdefault(name, Detector(name, [], []))
+        start = max(each.span[0], file.span[0], *(stop for _, (_, stop) in detector.parts[-1:]))
+        if start < (stop := min(each.span[1], file.span[1], job.span[1])):
+            detector.parts.append((file, (start, stop)))
+            bad = intervals.merge([*detector.bad_time, *job.bad_time.get(each.data_type, ())])
+            detector.bad_time[:] = bad
+    return [detector for detector in found.values() if detector.parts]

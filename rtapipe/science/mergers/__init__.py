@@ -1,0 +1,1 @@
+"""A matched-filter search for compact mergers in strain; see docs/tools-bursts.md."""

@@ -1,0 +1,147 @@
+"""The matched filter: from one detector's strain to its triggers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from rtapipe import times
+from rtapipe.errors import InputError
+from rtapipe.science.mergers.templates import TAPER_S, Template, fade_in
+from rtapipe.series import Convert, Events, Series, whitening_filter
+from rtapipe.series.arrays import to_numpy
+from rtapipe.stream import Transform
+
+SEGMENT_S = 4  # of the noise spectrum, and so the length of the whitening filter
+SHORTEST_S = 3 * SEGMENT_S
+TRIGGER_SNR = 4.0
+_BLOCK_S = 128
+_SPOILT_S = SEGMENT_S / 2 + TAPER_S  # at each end of a block
+_TILES_PER_S = 16
+_BATCH_SAMPLES = 1 << 22
+
+
+def welch(samples: Any, rate: int) -> Any:
+    """The one-sided density, as the median over half-overlapping Hann segments."""
+    length = SEGMENT_S * rate
+    window = np.hanning(length + 1)[:-1].astype(samples.dtype)
+    spectra = fft.rfft(sliding_window_view(samples, length)[:: length // 2] * window)
+    count = len(spectra)
+    ordered = np.sort(np.ascontiguousarray((spectra.real**2 + spectra.imag**2).T))
+    bias = sum((-1) ** n / (n + 1) for n in range(count - 1 + count % 2))  # Allen et al. 2012
+    middle = ordered[:, (count - 1) // 2] + ordered[:, count // 2]
+    return middle / (bias * rate * (window**2).sum())
+
+
+def reach_s(bank: Sequence[Template]) -> tuple[float, float]:
+    """How much strain the filter needs before a merger, and after it."""
+    lead, tail = max(each.lead_s for each in bank), max(each.tail_s for each in bank)
+    return lead + _SPOILT_S, tail + _SPOILT_S
+
+
+class MatchedFilter(Transform):
+    """Take strain, numbered from the GPS epoch, and emit `Events` of `snr`, `gps` and `template`.
+
+    A trigger is a template's highest signal-to-noise ratio in a sixteenth of a second, if that
+    reaches `TRIGGER_SNR` or is the highest of all. The good time is where a merger could be seen.
+    Each block is whitened by its own noise, and only one is held. `device` is as for `Convert`.
+    """
+
+    def __init__(
+        self, bank: Sequence[Template], low_hz: float = 20.0, device: str = "numpy"
+    ) -> None:
+        self._bank, self._low_hz = bank, low_hz
+        self._convert = Convert(device)
+        self._before_s, self._after_s = reach_s(bank)
+        self._held: Series | None = None
+        self._searched_to = 0
+
+    def start(self) -> None:
+        self._convert.start()
+
+    def process(self, frame: Series) -> Iterator[Events]:
+        for start, stop in frame.good:
+            part = frame.slice(start, stop)
+            if self._held is not None and (self._held.stop, self._held.rate) != (start, part.rate):
+                yield from self.flush()
+            held = self._held = Series.join([self._held, part]) if self._held else part
+            before, after, block = self._lengths(int(held.rate))
+            while held.stop - (first := max(held.start, self._searched_to - before)) >= block:
+                yield from self._search(held.slice(first, first + block))
+                self._searched_to = first + block - after
+            self._held = held.slice(held.stop - block, held.stop)
+
+    def flush(self) -> Iterator[Events]:
+        """The last block reaches back over searched time, so that its noise is as well known."""
+        if (
+            self._held is not None
+            and self._held.stop - self._held.start >= SHORTEST_S * self._held.rate
+        ):
+            yield from self._search(self._held)
+        self._held, self._searched_to = None, 0
+
+    def _lengths(self, rate: int) -> tuple[int, int, int]:
+        block_s = max(_BLOCK_S, 1 << math.ceil(math.log2(2 * (self._before_s + self._after_s))))
+        return math.ceil(self._before_s * rate), math.ceil(self._after_s * rate), block_s * rate
+
+    def _search(self, block: Series) -> Iterator[Events]:
+        rate = int(block.rate)
+        if self._low_hz >= rate / 2:
+            raise InputError(f"strain sampled at {rate} Hz holds nothing above {self._low_hz:g} Hz")
+        before, after, _ = self._lengths(rate)
+        first, last = max(block.start + before, self._searched_to), block.stop - after
+        if first >= last or not np.ptp(block.data):
+            return
+        length = rate * fft.next_fast_len(-(-len(block.data) // rate), real=True)
+        gain, whitened, power = self._whiten(block.data, rate, length)
+        if not gain.any():  # most of the block is constant, so the detector was not measuring
+            return
+        found, batch = [], max(_BATCH_SAMPLES // length, 1)
+        for index in range(0, len(self._bank), batch):
+            templates = np.stack([t.spectrum(length, rate) for t in self._bank[index:][:batch]])
+            templates *= gain
+            # With this norm, each quadrature of the result has unit variance in noise.
+            templates *= np.sqrt(2 * length / (np.abs(templates) ** 2 @ power))[:, None]
+            series = self._inverse(whitened * templates.conj(), length)
+            row, sample, snr = _peaks(series[:, first - block.start : last - block.start], rate)
+            found.append([row + index, sample + first, snr])
+        template, sample, snr = (np.concatenate(column) for column in zip(*found, strict=True))
+        gps = sample / rate
+        start, stop = (times.from_clock(edge / rate, "gps") for edge in (first, last))
+        time = np.array([times.from_clock(reading, "gps") for reading in gps.tolist()])
+        columns = {"time": time, "gps": gps, "snr": snr.astype(np.float64), "template": template}
+        yield Events.of(columns, [(start, stop)])
+
+    def _whiten(self, strain: Any, rate: int, length: int) -> tuple[Any, Any, Any]:
+        """The filter's gain, the whitened spectrum, and its noise power: one, but for sharp lines."""
+        # Single precision is twice as fast, and ample once the strain is of order one.
+        samples = ((strain - strain.mean()) / np.ptp(strain)).astype(np.float32)
+        density = welch(samples, rate)
+        taps = whitening_filter(density, rate, self._low_hz).astype(np.float32)
+        gain = np.abs(fft.rfft(taps, length))
+        gain[: math.ceil(self._low_hz * length / rate)] = 0
+        for end in (samples, samples[::-1]):
+            fade_in(end, round(TAPER_S * rate))
+        nearest = np.rint(np.arange(len(gain)) * (SEGMENT_S * rate / length)).astype(np.intp)
+        return gain, fft.rfft(samples, length) * gain, gain**2 * density[nearest] * (rate / 2)
+
+    def _inverse(self, spectra: Any, length: int) -> Any:
+        """The modulus of the inverse transform with no negative frequencies: the best phase."""
+        spectra = self._convert.process(Series(spectra, 1)).data
+        if isinstance(spectra, np.ndarray):
+            return np.abs(fft.ifft(spectra, length))
+        import torch
+
+        return to_numpy(torch.fft.ifft(spectra, length).abs())
+
+
+def _peaks(snr: Any, rate: int) -> tuple[Any, Any, Any]:
+    """The rows, columns and heights of the triggers."""
+    tile = max(rate // _TILES_PER_S, 1)
+    tiles = np.pad(snr, ((0, 0), (0, -snr.shape[1] % tile))).reshape(len(snr), -1, tile)
+    heights = tiles.max(axis=2)
+    row, number = np.nonzero(heights >= min(TRIGGER_SNR, heights.max()))
+    return row, number * tile + tiles[row, number].argmax(axis=1), heights[row, number]

@@ -1,0 +1,83 @@
+"""Search gravitational-wave strain for the mergers that a template, or a bank, describes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rtapipe import intervals, times
+from rtapipe.job import Job
+from rtapipe.science.deliveries import Detector, by_detector
+from rtapipe.science.mergers.coincidence import Candidate, candidates, merged
+from rtapipe.science.mergers.filtering import MatchedFilter, reach_s
+from rtapipe.science.mergers.templates import Template, read_bank
+from rtapipe.science.readers import StrainFile
+from rtapipe.series import Series
+from rtapipe.stream import Graph
+
+_MOST_LISTED = 100
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    template: Path | list[Path] = Field(
+        description="An HDF5 file of one or many templates, a folder of such files, or a list."
+    )
+    low_hz: float = Field(20.0, ge=1, description="Lowest frequency (Hz).")
+    threshold_snr: float = Field(
+        8.0, ge=5, description="The signal-to-noise ratio, over all detectors, of a detection."
+    )
+    device: str = Field(
+        "numpy", description="Where the bank is filtered: numpy, torch, or a device such as cuda."
+    )
+
+
+def run(job: Job) -> dict[str, Any]:
+    parameters = Parameters.model_validate(job.parameters)
+    paths = parameters.template if isinstance(parameters.template, list) else [parameters.template]
+    bank = read_bank(paths, parameters.low_hz)
+    triggers = {}
+    for detector in by_detector(job, StrainFile):
+        search = MatchedFilter(bank, parameters.low_hz, parameters.device)
+        if frames := Graph(_strain(detector), search).collect():
+            triggers[detector.name] = merged(frames)
+    # A candidate ends with the last sample that its filter needs, and that decides its window.
+    start, stop = (edge - times.micros(reach_s(bank)[1]) for edge in job.span)
+    good = intervals.merge(span for events in triggers.values() for span in events.good)
+    searched_s = intervals.length(intervals.clip(good, start, stop)) / times.SECOND
+    found = (
+        list(candidates(triggers, (start, stop), parameters.threshold_snr)) if searched_s else []
+    )
+    detections = [c for c in found if c.confirmed and c.snr >= parameters.threshold_snr]
+    for detection in detections:
+        job.alert(times.iso(detection.arrivals[0].time), significance=detection.snr)
+    listed = [_describe(candidate, bank) for candidate in (detections or found)[:_MOST_LISTED]]
+    return {
+        "observed": searched_s > 0,
+        "detected": bool(detections),
+        **(listed[0] if listed else dict.fromkeys(("snr", "gps", "time"))),
+        "searched_s": searched_s,
+        "detections": listed if detections else [],
+    }
+
+
+def _strain(detector: Detector[StrainFile]) -> Iterator[Series]:
+    for file, span in detector.parts:
+        bad = [(file.sample(start), file.sample(stop)) for start, stop in detector.bad_time]
+        yield from (frame.with_gaps(bad) for frame in file.series(span))
+
+
+def _describe(candidate: Candidate, bank: list[Template]) -> dict[str, Any]:
+    return {
+        "snr": candidate.snr,
+        "gps": candidate.arrivals[0].gps,
+        "time": times.iso(candidate.arrivals[0].time),
+        "template": bank[candidate.template].name,
+        "coincident": len(candidate.arrivals) > 1,
+        "detectors": [
+            {"detector": arrival.detector, "snr": arrival.snr, "gps": arrival.gps}
+            for arrival in candidate.arrivals
+        ],
+    }
