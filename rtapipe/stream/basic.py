@@ -4,8 +4,8 @@ import os
 import resource
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, wraps
 from typing import Any
 
 from rtapipe.stream.elements import END, Frame, Sink, Source, Transform
@@ -48,6 +48,22 @@ class Function(Transform):
         self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self.inputs = _required_parameters(function) if inputs is None else inputs
         self.outputs = outputs
+        self.may_end_chain = bool(self.inputs) and len(outputs) == 1
+
+
+def calls_of(function: Callable[[], Any]) -> Function:
+    """A source of what a function returns, call after call, or of the iterator that it returns."""
+
+    @wraps(function)
+    def frames() -> Iterator[Any]:
+        if isinstance(first := function(), Iterator):
+            yield from first
+        else:
+            yield first
+            while True:
+                yield function()
+
+    return Function(frames, inputs=())
 
 
 def _required_parameters(function: Callable[..., Any]) -> Sequence[str]:

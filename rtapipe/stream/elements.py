@@ -77,6 +77,8 @@ class Element(Controlled):
     """For messages and drawings; by default the class's name."""
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
+    may_end_chain: bool = False
+    """Whether its output may be left unlinked."""
     paired: bool = True
     """With several inputs: wait for a frame on each, or else take them as they come."""
 

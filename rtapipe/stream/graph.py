@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 from rtapipe.errors import ConfigurationError, unknown
-from rtapipe.stream.basic import Collect, Function, Iterate
+from rtapipe.stream.basic import Collect, Function, Iterate, calls_of
 from rtapipe.stream.elements import Element, Pad, label
 from rtapipe.stream.health import supervised
 from rtapipe.stream.plan import Link, Plan
@@ -68,7 +68,7 @@ class Graph:
         elif isinstance(part, Element):
             pass
         elif callable(part):
-            part = Function(part, inputs=() if first and _takes_nothing(part) else None)
+            part = calls_of(part) if first and _takes_nothing(part) else Function(part)
         elif first and isinstance(part, Iterable):
             part = Iterate(part)
         else:

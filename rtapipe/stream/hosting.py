@@ -22,7 +22,7 @@ from rtapipe.stream.stepper import Harness
 Order = tuple[Literal["frames", "end", "set", "stop", "abort"], Any]
 Reply = tuple[Literal["ready", "frame", "taken", "quiet", "stop", "finished", "failed"], Any]
 
-IDLE_S = 0.02
+_IDLE_S = 0.02
 
 
 class Aborted(BaseException):
@@ -80,7 +80,7 @@ class Host:
         open_inputs = len(self._inlets)
         while open_inputs:
             try:
-                order, value = self._orders.get(timeout=IDLE_S)
+                order, value = self._orders.get(timeout=_IDLE_S)
             except Empty:
                 self.run.run_errands()
                 schedule.idle()

@@ -5,7 +5,6 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 from rtapipe.errors import ConfigurationError, RtapipeError
-from rtapipe.stream.basic import Function
 from rtapipe.stream.elements import Element, Pad
 
 
@@ -77,7 +76,7 @@ def _refuse_dangling_pads(nodes: Iterable[Node], feeds: Mapping[tuple[int, str],
             for pad in element.inputs
             if (id(element), pad) not in feeds
         ]
-        if not (isinstance(element, Function) and element.inputs and len(element.outputs) == 1):
+        if not element.may_end_chain:
             dangling += [
                 f"output {pad!r} of {node.name}"
                 for pad in element.outputs

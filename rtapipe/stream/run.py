@@ -79,7 +79,8 @@ class Run:
                         pull = partial(next, frames, END)
                     self._sources.append((node, self._instrument(node, pull), node.result))
             self._pace()
-            yield Schedule(self.plan, self._instrument)
+            self._schedule = Schedule(self.plan, self._instrument)
+            yield self._schedule
 
     def _pace(self) -> None:
         """Let a source that keeps a position sit out the passes in which it is ahead."""
@@ -121,6 +122,12 @@ class Run:
                 raise
         if self._source_error:
             raise self._source_error
+
+    def while_source_waits(self) -> None:
+        """For a source to call as it waits: sends on the output that became ready meanwhile."""
+        self.in_source = False
+        self._schedule.idle()
+        self.in_source = True
 
     def run_errands(self) -> None:
         while self._errands:

@@ -41,7 +41,10 @@ class Harness:
             graph.connect(inlet, element[pad])
         for outlet, pad in zip(self.outlets, element.outputs, strict=True):
             graph.connect(element[pad], outlet)
-        self.plan = Plan(*graph.flattened())
+        elements, links = graph.flattened()
+        if isinstance(element, Group) and not element.name:
+            elements = {name.removeprefix("Group."): each for name, each in elements.items()}
+        self.plan = Plan(elements, links)
         self.plan.negotiate()
         nodes = {id(node.element): node for node in self.plan.nodes}
         self.inlets = [nodes[id(inlet)] for inlet in inlets]

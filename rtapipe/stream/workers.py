@@ -15,6 +15,7 @@ from rtapipe.errors import ConfigurationError, RtapipeError
 from rtapipe.stream import channel
 from rtapipe.stream.elements import END, Element, label
 from rtapipe.stream.hosting import Aborted, Host, Order, Reply, serve_in_subprocess
+from rtapipe.stream.run import IDLE_S
 from rtapipe.stream.signals import GRACE_S
 from rtapipe.stream.stepper import Harness, as_element
 
@@ -43,7 +44,7 @@ class _Worker(Element):
         self.element = as_element(part)
         self.name = label(self.element)
         self.inputs, self.outputs = self.element.inputs, self.element.outputs
-        self.settings = self.element.settings
+        self.settings, self.may_end_chain = self.element.settings, self.element.may_end_chain
         self.process = self._push if self.inputs else self._pull  # type: ignore[method-assign]
         self._capacity, self._live, self._patience_s = capacity, live, patience_s
         self._replies = SimpleQueue[Reply]()
@@ -112,12 +113,15 @@ class _Worker(Element):
 
     def _wait_for_reply(self) -> Reply:
         since = time.monotonic()
+        pulling = self._run.in_source
         while True:
             with suppress(Empty):
-                return self._replies.get(timeout=_POLL_S)
+                return self._replies.get(timeout=IDLE_S if pulling else _POLL_S)
             if not self._run.stopping.is_set():
                 since = time.monotonic()
-            elif self._run.in_source and not self.inputs:
+                if pulling:
+                    self._run.while_source_waits()
+            elif pulling:
                 return "quiet", None
             elif time.monotonic() - since > GRACE_S and self._is_stuck_in_source():
                 return "finished", None
@@ -269,6 +273,7 @@ class Subprocess(_Worker):
         for courier in self._couriers:
             courier.join()
         self._link.close()
+        self._process.close()
 
     def report(self) -> dict[str, Any]:
         return {name: getattr(self.element, name) for name in self.settings}
