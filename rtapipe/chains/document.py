@@ -1,0 +1,98 @@
+"""Reading a YAML file into a tree of nodes that know their lines. Nothing is built here."""
+
+import os
+import re
+from pathlib import Path
+
+import yaml
+
+from rtapipe.errors import ConfigurationError, InputError
+
+MAX_BYTES = 1 << 20
+
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
+_PLACEHOLDER = re.compile(r"x0variable(\d+)x")
+_OWN_TAG = re.compile(r"!(from|to|reconnect|(Node|chain|obj)(:.*)?)")
+_STANDARD = "tag:yaml.org,2002:"
+
+
+class Loader(yaml.SafeLoader):
+    """The safe loader, which here also reads 1e-3 as a number, as YAML 1.2 does."""
+
+
+Loader.add_implicit_resolver(
+    f"{_STANDARD}float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
+)
+
+
+def place(node: yaml.Node) -> str:
+    return f"{node.start_mark.name}:{node.start_mark.line + 1}"
+
+
+def mistake(node: yaml.Node, problem: str) -> ConfigurationError:
+    return ConfigurationError(f"{place(node)}: {problem}")
+
+
+def read(path: Path) -> yaml.Node | None:
+    """Environment variables are filled in after parsing, so a value cannot change the layout."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_BYTES + 1)
+    except (OSError, UnicodeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise InputError(f"cannot read {path}: {reason}") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES} bytes")
+    variables: list[re.Match[str]] = []
+
+    def set_apart(variable: re.Match[str]) -> str:
+        variables.append(variable)
+        return f"x0variable{len(variables) - 1}x"
+
+    try:
+        loader = Loader(_VARIABLE.sub(set_apart, text))
+        loader.name = str(path)
+        root = loader.get_single_node()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        raise ConfigurationError(f"{path}:{line}: {problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        reason = "it is nested too deeply" if isinstance(error, RecursionError) else "not text"
+        raise InputError(f"cannot read {path}: {reason}") from None
+    pending, seen = [root] if root else [], set()
+    while pending:
+        if id(node := pending.pop()) not in seen:
+            seen.add(id(node))
+            _fill_in(node, variables, loader)
+            pending += reversed(_checked_children(node))
+    return root
+
+
+def _fill_in(node: yaml.Node, variables: list[re.Match[str]], loader: Loader) -> None:
+    def value(placeholder: re.Match[str]) -> str:
+        variable = variables[int(placeholder[1])]
+        return os.environ.get(variable[1] or variable[2], variable[0])
+
+    node.tag = _PLACEHOLDER.sub(value, node.tag)
+    if isinstance(node, yaml.ScalarNode) and _PLACEHOLDER.search(node.value):
+        node.value = _PLACEHOLDER.sub(value, node.value)
+        if not node.style and node.tag == f"{_STANDARD}str":
+            node.tag = loader.resolve(yaml.ScalarNode, node.value, (True, False))
+
+
+def _checked_children(node: yaml.Node) -> list[yaml.Node]:
+    safe = node.tag in yaml.SafeLoader.yaml_constructors or node.tag == f"{_STANDARD}merge"
+    if not (safe or _OWN_TAG.fullmatch(node.tag)):
+        tag = node.tag.replace(_STANDARD, "!!")
+        known = "!Node, !chain, !from, !to, !reconnect and !obj"
+        raise mistake(node, f"the tag {tag} is not allowed; there are {known}")
+    if not isinstance(node, yaml.MappingNode):
+        return list(node.value) if isinstance(node, yaml.SequenceNode) else []
+    keys = set()
+    for key, _ in node.value:
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in keys:
+                raise mistake(key, f"{key.value!r} is given twice")
+            keys.add(key.value)
+    return [child for pair in node.value for child in pair]

@@ -1,0 +1,116 @@
+"""Following a growing text file, and writing one."""
+
+import asyncio
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from rtapipe.chains.rejects import Screened
+from rtapipe.chains.support import Stream, in_thread, positive
+
+_BLOCK_BYTES = 1 << 16
+
+
+class Follow(Screened):
+    """The lines of a file as they are completed, through rotation and truncation.
+
+    It waits for a file that does not exist yet. "-" is standard input, which can end.
+    """
+
+    drains = True
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        from_start: bool = True,
+        poll_s: float = 0.05,
+        max_bytes: int = 1 << 20,
+        set_aside: str | os.PathLike[str] | None = None,
+    ) -> None:
+        super().__init__(max_bytes, set_aside)
+        self.path = Path(path)
+        self.from_start = from_start
+        self.poll_s = positive("poll_s", poll_s)
+        self._file: BinaryIO | None = None
+        self._unfinished = b""
+        self._skipping = False
+
+    async def __aiter__(self) -> Stream:
+        piped = self.path == Path("-")
+        try:
+            while not self.finishing.is_set():
+                reading = in_thread(os.read, 0, _BLOCK_BYTES) if piped else in_thread(self._read)
+                if piped and not await self.outlasts(reading):
+                    return
+                block = await reading
+                for line in self._lines(block or b"", ended=block is None or (piped and not block)):
+                    yield line
+                if block == b"":
+                    if piped:
+                        return
+                    await asyncio.sleep(self.poll_s)
+        finally:
+            self._close()
+
+    def _close(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None
+
+    def _read(self) -> bytes | None:
+        """What is new, if anything; None once the file has been replaced or truncated."""
+        if not self._file:
+            with suppress(FileNotFoundError):
+                self._file = self.path.open("rb", buffering=0)
+                if not self.from_start and self._file.seek(0, os.SEEK_END):
+                    self._file.seek(-1, os.SEEK_END)
+                    self._skipping = True  # Up to the end of the line that was last begun.
+            self.from_start = True
+            if not self._file:
+                return b""
+        replaced = False
+        with suppress(FileNotFoundError):
+            named, opened = self.path.stat(), os.fstat(self._file.fileno())
+            replaced = not os.path.samestat(named, opened) or opened.st_size < self._file.tell()
+        if (block := self._file.read(_BLOCK_BYTES)) or not replaced:
+            return block
+        self._close()
+        return None
+
+    def _lines(self, block: bytes, ended: bool) -> Iterator[str]:
+        *lines, self._unfinished = (self._unfinished + block).split(b"\n")
+        cut = len(self._unfinished) > self.max_bytes
+        if cut or (ended and self._unfinished):
+            lines.append(self._unfinished)
+            self._unfinished = b""
+        for line in lines:
+            if self._skipping:
+                self._skipping = False
+            elif len(line) > self.max_bytes:
+                self.reject("oversized", line, f"a line is longer than {self.max_bytes} bytes")
+            else:
+                try:
+                    yield line.removesuffix(b"\r").decode("utf-8-sig")
+                except UnicodeDecodeError as error:
+                    self.reject("malformed", line, str(error))
+        self._skipping = (self._skipping or cut) and not ended
+
+
+class Write:
+    """Append each item to a file as one line of JSON, and pass it on."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+
+    async def __call__(self, upstream: Stream) -> Stream:
+        with self.path.open("a", encoding="utf-8", buffering=1) as file:
+            async for item in upstream:
+                file.write(json.dumps(item, default=_plain) + "\n")
+                yield item
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
