@@ -20,7 +20,7 @@ _TAIL_BYTES = 4000
 _PASSED_ON = ("SLURM_", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS")
 
 # Inside an image, a wrapper is run by the image's Python with this installation's rtapipe.
-WRAPPER_IN_IMAGE = ("python3", "/.rtapipe/job/inside.py")
+WRAPPER_IN_IMAGE = ("python3", "-P", "/.rtapipe/job/inside.py")
 
 
 def run_command(directory: str) -> tuple[Result, int]:
@@ -96,10 +96,9 @@ def _container(command: dict[str, Any], directory: str) -> list[str]:
     image = command["container"]
     if "://" not in image and not Path(image).exists():
         raise InputError(f"there is no container image {image}")
-    for folder in command["writes"]:
-        files.make_folder(folder)
+    files.make_folder(command["results"])
     mounts = [(path, path, ",ro") for path in command["reads"] if Path(path).exists()]
-    mounts += [(path, path, "") for path in (*command["writes"], directory)]
+    mounts += [(path, path, "") for path in dict.fromkeys((directory, command["results"]))]
     if tuple(command["arguments"]) == WRAPPER_IN_IMAGE:
         mounts.append((str(Path(sys.modules["rtapipe"].__path__[0])), "/.rtapipe", ",ro"))
     arguments = [program, "--quiet", "exec", "--cleanenv", "--no-eval", "--no-home"]

@@ -69,6 +69,9 @@ def _command(spec: JobSpec, tags: Any) -> dict[str, Any]:
         else _templating().arguments(tool.command, tags),
         "version": tool.version,
         "container": tool.container,
+        "files": list(tool.files),
+        "directory": tags["directory"],
+        "results": tags["diroutputresults"].rstrip("/"),
     }
     if tool.container:
         if "://" not in tool.container:
@@ -76,8 +79,7 @@ def _command(spec: JobSpec, tags: Any) -> dict[str, Any]:
         wrapper_folder = os.path.dirname(tool.wrapper or "")  # noqa: PTH120
         reads = [tool.home, wrapper_folder, *(parent.directory for parent in spec.parents)]
         reads += [local_path(each.uri) for each in spec.inputs]
-        reads.append(local_path(spec.event and spec.event.skymap_uri))
+        reads.append(local_path(tags["skymap_uri"]))
         command["reads"] = sorted({path for path in reads if path and path.startswith("/")})
-        command["writes"] = [tags["diroutputresults"].rstrip("/")]
         command["gpus"] = tool.gpus
     return command

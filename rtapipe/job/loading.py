@@ -129,14 +129,20 @@ def check_parameters(tool: Tool, parameters: Mapping[str, Any]) -> None:
         raise ConfigurationError(f"tool {tool.name}: {explain(error)}") from None
 
 
+def is_foreseen(error: BaseException) -> bool:
+    """Whether its message says all, so that a traceback would only be noise."""
+    pydantic = sys.modules.get("pydantic")
+    return isinstance(error, (RtapipeError, pydantic.ValidationError) if pydantic else RtapipeError)
+
+
 def explain(error: BaseException) -> str:
     """An exception as one message for the person who must mend it."""
     if isinstance(error, RtapipeError):
         return str(error)
-    pydantic = sys.modules.get("pydantic")
-    if pydantic and isinstance(error, pydantic.ValidationError):
-        kind = "parameter" if error.title == "Parameters" else f"{error.title} field"
-        return "; ".join(_explain_field(kind, problem) for problem in error.errors())
+    if is_foreseen(error):
+        invalid: Any = error
+        kind = "parameter" if invalid.title == "Parameters" else f"{invalid.title} field"
+        return "; ".join(_explain_field(kind, problem) for problem in invalid.errors())
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 

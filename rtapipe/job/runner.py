@@ -14,33 +14,51 @@ _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def run_folder(
-    directory: str | os.PathLike[str], *, home: str | None = None, log: bool = True
+    directory: str | os.PathLike[str],
+    *,
+    home: str | None = None,
+    log: bool = True,
+    later: bool = True,
+    wrapper: loading.Wrapper | None = None,
 ) -> Result:
     """Run a prepared job in this process, and write its `result.json`.
 
-    Its output goes to `job.log`, unless `log` is false. `home` is searched for the wrapper's module
-    if the folder names no such place. A tool's failure is a failed Result. UnavailableError means
-    that the machine failed it (a full disk, a signal from outside), and leaves no result.
+    Its output goes to `job.log`, or without `log` to standard error. Without `later`, what the
+    wrapper put off is dropped. `home` is searched for the wrapper's module if the folder names no
+    such place. A tool's failure is a failed Result. UnavailableError means that the machine failed
+    it (a full disk, a signal from outside), and leaves no result.
     """
     folder = os.path.abspath(directory)  # noqa: PTH100
     if not os.access(f"{folder}/{files.RUN}", os.F_OK):
         raise InputError(f"{directory} is not a job folder: it has no {files.RUN}")
     home = home or os.getcwd()  # noqa: PTH109
-    with contextlib.chdir(folder), _logging(folder) if log else contextlib.nullcontext():
-        return run_here(folder, home)[0]
+    with contextlib.chdir(folder), _output_to(f"{folder}/{files.LOG}" if log else os.dup(2)):
+        return run_here(folder, home, wrapper, lambda status: later)[0]
 
 
 def run_here(
     directory: str,
     home: str | None,
-    wrapper: loading.Wrapper | None = None,
-    before_later: Callable[[int], None] | None = None,
+    wrapper: loading.Wrapper | None,
+    on_result: Callable[[int], bool],
 ) -> tuple[Result, int]:
-    """`run_folder` for a process that is already in the folder. Also gives the exit status."""
+    """`run_folder` for a process that is already in the folder. Also gives the exit status.
+
+    If the wrapper put work off, `on_result(status)` is called first and says whether to do it.
+    """
     if wrapper is None and os.access(f"{directory}/{files.COMMAND}", os.F_OK):
         from rtapipe.job.command import run_command
 
         return run_command(directory)
+    return run_wrapper(directory, home, wrapper, on_result)
+
+
+def run_wrapper(
+    directory: str,
+    home: str | None,
+    wrapper: loading.Wrapper | None,
+    on_result: Callable[[int], bool],
+) -> tuple[Result, int]:
     version = None
     deferred: list[Callable[[], object]] = []
     try:
@@ -59,13 +77,12 @@ def run_here(
         result = failure(loading.explain(error), _report(error), version)
     result = conclude(directory, result)
     status = 0 if result.succeeded else 1
-    if deferred and before_later:
-        before_later(status)
-    for function in deferred:
+    for function in deferred if deferred and on_result(status) else ():
         try:
             function()
         except Exception as error:
             _report(error)
+            print(f"After the result: {loading.explain(error)}", file=sys.stderr)
     return result, status
 
 
@@ -87,25 +104,26 @@ def _values(returned: object) -> dict[str, object]:
 
 
 def _report(error: BaseException) -> str:
-    """Log the traceback, from the wrapper's first frame on, and return it."""
+    """The traceback from the wrapper's first frame on. That of a fault in code is logged too."""
     import traceback
 
     frames = error.__traceback__
     text = "".join(traceback.format_exception(type(error), error, frames and frames.tb_next))
     with contextlib.suppress(OSError, ValueError):
-        print(text, end="", file=sys.stderr, flush=True)
+        if not loading.is_foreseen(error):
+            print(text, end="", file=sys.stderr, flush=True)
     return text
 
 
 @contextlib.contextmanager
-def _logging(directory: str) -> Iterator[None]:
-    """Send all output to the log, that of C code and child processes too."""
+def _output_to(target: str | int) -> Iterator[None]:
+    """Redirect all output, that of C code and child processes too."""
     sys.stdout.flush()
     sys.stderr.flush()
     saved = os.dup(1), os.dup(2)
     try:
         with (
-            open(f"{directory}/{files.LOG}", "a", buffering=1, encoding="utf-8") as log,  # noqa: PTH123
+            open(target, "a", 1, "utf-8", "backslashreplace") as log,  # noqa: PTH123
             contextlib.redirect_stdout(log),
             contextlib.redirect_stderr(log),
         ):

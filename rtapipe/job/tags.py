@@ -94,7 +94,13 @@ def _description(tags: Tags) -> Iterator[tuple[str, dict[str, Any]]]:
     )
     yield (
         "Tool",
-        {"title": tool.name, "wrapper": tool.wrapper, "version": tool.version, "home": tool.home},
+        {
+            "title": tool.name,
+            "wrapper": tool.wrapper,
+            "version": tool.version,
+            "home": tool.home,
+            "files": "/".join(tool.files) or None,
+        },
     )
     yield "Parameters", {"values": json.dumps(dict(spec.parameters)) if spec.parameters else "{}"}
     if spec.event:

@@ -1,8 +1,8 @@
 """Filling templates and commands, so that a value always stays a value.
 
 Templates are Jinja2, sandboxed; `#@tag@#` is another way to write `{{ tag }}`. What protects a
-value depends on where it lands: XML escapes it, plain text keeps it on its line, and code (a script,
-or the argument of `sh -c`) takes it only if it is a harmless word.
+value depends on where it lands: XML escapes it, plain text keeps it on its line, and code (a
+script, or the argument of `sh -c`) takes it only if it is a harmless word.
 """
 
 import functools

@@ -149,6 +149,11 @@ class Job(_Window):
         """The job's folder, and its current one: products go here."""
         return Path(self._directory)
 
+    @property
+    def home(self) -> Path:
+        """The pipeline's folder, against which a relative path in a parameter is read."""
+        return Path(self.sections["Tool"].get("home", self._directory))
+
     @cached_property
     def parameters(self) -> dict[str, Any]:
         return dict(json.loads(self.sections["Parameters"]["values"]))

@@ -159,11 +159,12 @@ class Forker:
             self.note("lost", "the job was interrupted by SIGINT")
         _tidy()
 
-    def announce(self, status: int) -> None:
+    def announce(self, status: int) -> bool:
         """The result is out, and only what was put off until later remains."""
         own = resource.getrusage(resource.RUSAGE_SELF)
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
         self.note("concluded", status, sum(own[:2]) + sum(children[:2]), max(own[2], children[2]))
+        return True
 
     def note(self, kind: str, *details: object) -> None:
         os.write(self.notes, wire.encode([kind, self.number, *details]))

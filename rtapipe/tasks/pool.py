@@ -50,7 +50,7 @@ class _Seat:
     replaces: "_Seat | None"
     ready: bool = False
     retiring: bool = False
-    renewal: threading.Timer | None = None
+    timers: list[threading.Timer] = field(default_factory=list)
     replaced: bool = False
     entries: set[_Entry] = field(default_factory=set)
 
@@ -237,21 +237,29 @@ class WorkerPool:
     def _welcome(self, seat: _Seat) -> None:
         seat.ready = True
         seat.link.send("preload", sorted(self._preloads))
-        if seat.replaces and not seat.replaces.retiring:
-            seat.replaces.retiring = True
-            seat.replaces.link.send("drain")
+        if seat.replaces:
+            self._retire(seat.replaces)
         seat.replaces = None
         if self._allocations:
-            delay_s = self._allocations.renew_after_s
-            seat.renewal = threading.Timer(delay_s, self._open_seat, (seat.slots, seat))
-            seat.renewal.daemon = True
-            seat.renewal.start()
+            seat.timers = [
+                threading.Timer(
+                    self._allocations.renew_after_s, self._open_seat, (seat.slots, seat)
+                ),
+                threading.Timer(self._allocations.retire_after_s, self._retire, (seat,)),
+            ]
+            for timer in seat.timers:
+                timer.start()
+
+    def _retire(self, seat: _Seat) -> None:
+        with self._lock:
+            seat.retiring = True
+            seat.link.send("drain")
 
     def _bury(self, seat: _Seat, reason: str) -> None:
         with self._lock:
             self._seats.remove(seat)
-            if seat.renewal:
-                seat.renewal.cancel()
+            for timer in seat.timers:
+                timer.cancel()
             for entry in sorted(seat.entries):
                 # The log shows a start whose report died with the worker.
                 began = entry.started or os.access(f"{entry.task.directory}/{files.LOG}", os.F_OK)

@@ -15,6 +15,7 @@ import math
 import os
 import resource
 import selectors
+import signal
 import socket
 import sys
 import time
@@ -71,6 +72,7 @@ class Worker:
         self.selector.register(descriptor, selectors.EVENT_READ, handler)
 
     def serve(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit("it was sent SIGTERM"))
         try:
             while self.runs or not self.draining:
                 self.schedule()
@@ -86,6 +88,7 @@ class Worker:
                     key.data()
             self.flush()
         finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
             for forker in self.forkers:
                 forker.dismiss()
             tree.kill_descendants()
@@ -163,7 +166,8 @@ class Worker:
         return None
 
     def start(self, run: Run) -> None:
-        forker = self.forker_for(run.wrapper, run.cpus) if run.wrapper else None
+        warm = run.wrapper and not self.draining
+        forker = self.forker_for(run.wrapper, run.cpus) if warm else None
         if forker is None or not forker.ready:
             forker = self.forker_for(*_PLAIN)
             assert forker
@@ -179,7 +183,7 @@ class Worker:
         run.log = Log(run.directory, self.max_log)
         self.listen(process.output, functools.partial(self.read_output, process))
         self.tick_at = min(self.tick_at, run.counted_at + _TICK_S)
-        if not forker.spares:
+        if not forker.spares and not self.draining:
             forker.add_spare()
 
     def tick(self) -> None:

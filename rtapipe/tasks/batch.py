@@ -1,0 +1,286 @@
+"""The task manager that gives each job an `sbatch` of its own.
+
+A job reports through a file in its folder, so its result arrives even while the controller is down.
+`squeue` tells the rest: why a job waits, that it is suspended, or that it died without a word. A
+job's Slurm name is made from its folder, which is how it is found again after a restart or a
+submission that seemed to fail.
+"""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import logging
+import math
+import shlex
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rtapipe import times
+from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
+from rtapipe.job import Tool, files, read_result
+from rtapipe.tasks import slurm, wire
+from rtapipe.tasks.protocol import Ending, Listener, Report, Task, notify
+from rtapipe.tasks.single import REPORT
+
+if TYPE_CHECKING:
+    from rtapipe.settings import QueueSettings
+
+logger = logging.getLogger(__name__)
+
+SQUEUE_EVERY_S = 1.0
+_FILES_EVERY_S = 0.05
+_SLURM_LOG = "slurm.log"
+_WORKER_MB = 64
+_ENDINGS: dict[str, Ending] = {
+    **dict.fromkeys(("COMPLETED", "FAILED", "CANCELLED", "NODE_FAIL", "BOOT_FAIL"), "lost"),
+    **dict.fromkeys(("PREEMPTED", "DEADLINE", "REVOKED", "SPECIAL_EXIT"), "lost"),
+    "TIMEOUT": "timeout",
+    "OUT_OF_MEMORY": "out_of_memory",
+}
+# Slurm accepts such jobs, and never runs them.
+_NEVER = ("PartitionConfig", "PartitionTimeLimit", "BadConstraints", "InvalidAccount", "InvalidQOS")
+
+
+@dataclass(eq=False, slots=True)
+class _Entry:
+    task: Task
+    listener: Listener
+    number: int
+    sent: bool = False  # Slurm may have it
+    adopted: bool = False
+    slurm_id: str | None = None
+    last: Report | None = None
+    started: Report | None = None
+    stop: tuple[Ending, str | None] | None = None  # why we are ending it
+    signalled: bool = False
+    absences: int = 0
+
+    @property
+    def name(self) -> str:
+        digest = hashlib.sha256(self.task.directory.encode(errors="surrogateescape"))
+        return f"rtapipe-{digest.hexdigest()[:16]}"
+
+
+class BatchManager:
+    def __init__(self, queue: "QueueSettings", home: str) -> None:
+        self.slots = queue.slots
+        self._queue, self._home = queue, home
+        self._changed = threading.Condition()
+        self._entries: dict[str, _Entry] = {}
+        self._numbers = itertools.count()
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=loop, daemon=True) for loop in (self._talk, self._watch_files)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def preload(self, tools: Sequence[Tool]) -> None:
+        """Every batch job starts cold."""
+
+    def submit(self, tasks: Sequence[Task], listener: Listener) -> None:
+        for task in tasks:
+            self._add(_Entry(task, listener, next(self._numbers)))
+
+    def adopt(self, task: Task, listener: Listener) -> None:
+        self._add(_Entry(task, listener, next(self._numbers), sent=True, adopted=True))
+
+    def _add(self, entry: _Entry) -> None:
+        with self._changed:
+            self._entries[entry.task.directory] = entry
+            if self._closed and not entry.sent:
+                self._tell(entry, "ended", ending="cancelled")
+            self._changed.notify_all()
+
+    def cancel(self, directory: str) -> None:
+        with self._changed:
+            if entry := self._entries.get(directory):
+                entry.stop = entry.stop or ("cancelled", None)
+                if not entry.sent:
+                    self._tell(entry, "ended", ending="cancelled")
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        """Submitted jobs run on, for the next manager to adopt."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
+        with self._changed:
+            for entry in [entry for entry in self._entries.values() if not entry.sent]:
+                self._tell(entry, "ended", ending="cancelled")
+
+    def _tell(self, entry: _Entry, state: Any, **fields: Any) -> None:
+        fields |= {"host": entry.started and entry.started.host, "slurm_id": entry.slurm_id}
+        self._pass_on(entry, Report(entry.task.directory, state, times.now(), **fields))
+
+    def _pass_on(self, entry: _Entry, report: Report) -> None:
+        with self._changed:
+            last = entry.last
+            if last and (last.state == "ended" or _gist(last) == _gist(report)):
+                return
+            entry.last = report
+            if report.state == "ended":
+                del self._entries[entry.task.directory]
+                self._changed.notify_all()
+            notify(entry.listener, report)
+
+    def _sent(self) -> list[_Entry]:
+        with self._changed:
+            return [entry for entry in self._entries.values() if entry.sent]
+
+    def _watch_files(self) -> None:
+        while not self._closed:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closed or self._sent())
+            for entry in self._sent():
+                self._read_report(entry)
+            time.sleep(_FILES_EVERY_S)
+
+    def _read_report(self, entry: _Entry) -> None:
+        try:
+            report = Report(**json.loads(files.read(f"{entry.task.directory}/{REPORT}", 10**5)))
+        except (OSError, ValueError, TypeError):
+            return
+        with self._changed:
+            entry.slurm_id = report.slurm_id
+            if report.state == "ended":
+                if entry.stop and report.ending == "lost":
+                    report = replace(report, ending=entry.stop[0], reason=entry.stop[1])
+                self._pass_on(entry, report)
+            elif not entry.started:
+                entry.started = report
+                self._pass_on(entry, report)
+
+    def _talk(self) -> None:
+        """All calls to Slurm, one at a time: any of them can block for many seconds."""
+        poll_at, answering = 0.0, True
+        while True:
+            with self._changed:
+                while not self._closed and not (answering and (self._next() or self._doomed())):
+                    left_s = poll_at - time.monotonic()
+                    if self._entries and left_s <= 0:
+                        break
+                    self._changed.wait(left_s if self._entries else None)
+                closing = self._closed
+            try:
+                if doomed := self._doomed():
+                    slurm.call("scancel", "--quiet", *(str(entry.slurm_id) for entry in doomed))
+                    for entry in doomed:
+                        entry.signalled = True
+                if not closing and self._sent() and time.monotonic() >= poll_at:
+                    self._poll()
+                    poll_at = time.monotonic() + SQUEUE_EVERY_S
+                self._submit_next()
+                answering = True
+            except RtapipeError as error:
+                if answering:
+                    logger.warning("Slurm does not answer: %s", error)
+                poll_at, answering = time.monotonic() + SQUEUE_EVERY_S, False
+            if closing:
+                return
+
+    def _doomed(self) -> list[_Entry]:
+        return [each for each in self._sent() if each.stop and each.slurm_id and not each.signalled]
+
+    def _next(self) -> _Entry | None:
+        """The task to submit now. Less urgent jobs do not count against its slots."""
+        held = (entry for entry in self._entries.values() if not entry.sent)
+        entry = min(held, key=lambda each: (-each.task.priority, each.number), default=None)
+        if entry is None or self._closed:
+            return None
+        ahead = sum(each.task.priority >= entry.task.priority for each in self._sent())
+        return entry if ahead < self.slots else None
+
+    def _submit_next(self) -> None:
+        with self._changed:
+            if (entry := self._next()) is None:
+                return
+            entry.sent, entry.absences = True, 0
+            self._changed.notify_all()
+        limit = int(self._queue.max_log_mb * 1e6)
+        command = wire.python("single", json.dumps(wire.order(entry.task)), limit, self._home)
+        script = f"#!/bin/sh\nexec {shlex.join(command)}\n"
+        try:
+            answer = slurm.call("sbatch", *self._options(entry), script=script)
+        except ConfigurationError as error:
+            self._tell(entry, "ended", ending="lost", reason=str(error))
+        except UnavailableError as error:
+            self._wait(entry, str(error))
+            raise
+        else:
+            entry.slurm_id = answer.strip().rpartition("\n")[2].partition(";")[0]
+            self._wait(entry, None)
+
+    def _wait(self, entry: _Entry, reason: str | None) -> None:
+        with self._changed:
+            if not entry.started:
+                self._tell(entry, "queued", reason=reason)
+
+    def _options(self, entry: _Entry) -> list[str]:
+        task, tool = entry.task, entry.task.tool
+        options = ["--parsable", "--no-requeue", "--export=ALL", f"--job-name={entry.name}"]
+        options += [f"--chdir={self._home}", "--nodes=1", f"--cpus-per-task={tool.cpus}"]
+        options.append(f"--output={task.directory.replace('%', '%%')}/{_SLURM_LOG}")
+        if tool.memory_mb:
+            options.append(f"--mem={tool.memory_mb + _WORKER_MB}M")
+        if tool.gpus:
+            options.append(f"--gres=gpu:{tool.gpus}")
+        if task.timeout_s:  # the worker ends the job first; this helps Slurm to plan
+            options.append(f"--time={math.ceil(task.timeout_s / 60) + 2}")
+        return options + slurm.placement(self._queue)
+
+    def _poll(self) -> None:
+        entries, rows = self._sent(), slurm.our_jobs()
+        for entry in entries:
+            self._read_report(entry)
+            copies = rows.get(entry.name, [])
+            row = next((each for each in copies if entry.slurm_id in (None, each.id)), None)
+            if row:
+                entry.slurm_id = row.id
+            if row is None or row.state in _ENDINGS:
+                # Twice, since a shared file system and a late submission both take their time.
+                entry.absences += 1
+                if entry.absences > 1 or (row and entry.stop):
+                    self._conclude(entry, row)
+                continue
+            entry.absences = 0
+            if row.state == "PENDING":
+                if row.reason in _NEVER:
+                    entry.stop = entry.stop or ("lost", f"Slurm can never run it: {row.reason}")
+                self._wait(entry, None if row.reason == "None" else f"Slurm: {row.reason}")
+            elif row.state in ("SUSPENDED", "STOPPED"):
+                self._tell(entry, "suspended")
+            elif row.state == "RUNNING" and entry.started:
+                self._tell(entry, "running")
+
+    def _conclude(self, entry: _Entry, row: slurm.QueueRow | None) -> None:
+        """Slurm is done with a job that has not reported its end."""
+        folder, complaint = Path(entry.task.directory), ""
+        with contextlib.suppress(OSError):
+            list(folder.iterdir())  # makes NFS look again
+            complaint = " ".join((folder / _SLURM_LOG).read_text(errors="replace")[-500:].split())
+        self._read_report(entry)
+        with self._changed:
+            if read_result(entry.task.directory):
+                self._tell(entry, "ended", ending="exited")
+            elif entry.stop:
+                self._tell(entry, "ended", ending=entry.stop[0], reason=entry.stop[1])
+            elif entry.slurm_id is None and not entry.adopted:
+                entry.sent = False  # the submission never arrived
+            else:
+                reason = f"Slurm ended it as {row.state}" if row else "Slurm no longer knows it"
+                ending = _ENDINGS[row.state] if row else "lost"
+                self._tell(
+                    entry, "ended", ending=ending, reason=f"{reason}. {complaint}".strip(". ")
+                )
+
+
+def _gist(report: Report) -> tuple[object, ...]:
+    return report.state, report.reason, report.slurm_id

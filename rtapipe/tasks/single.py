@@ -1,0 +1,34 @@
+"""What a batch job runs: a worker with one task, whose reports go to a file in the job folder."""
+
+import contextlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from rtapipe.job import files
+from rtapipe.tasks.worker import Worker
+
+REPORT = "slurm.json"
+
+
+def main(order_text: str, max_log: str, home: str) -> None:
+    order = json.loads(order_text)
+    directory = order["directory"]
+    try:
+        Path(directory, ".started").touch(exist_ok=False)
+    except FileExistsError:
+        sys.exit("another Slurm job has already taken this folder")
+
+    def send(messages: list[Any]) -> None:
+        with contextlib.suppress(OSError):  # the manager then goes by Slurm's word
+            files.publish(directory, REPORT, json.dumps(messages[-1][1]).encode())
+
+    worker = Worker(order["cpus"], int(max_log), home, send)
+    worker.submit([order])
+    worker.draining = True
+    worker.serve()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

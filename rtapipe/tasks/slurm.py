@@ -1,0 +1,98 @@
+"""Slurm's commands, and how to read their answers."""
+
+import math
+import os
+import re
+import subprocess
+from typing import TYPE_CHECKING, NamedTuple
+
+from rtapipe.errors import ConfigurationError, UnavailableError
+from rtapipe.tasks import wire
+
+if TYPE_CHECKING:
+    from rtapipe.settings import QueueSettings
+
+_PATIENCE_S = 120
+# Our own allocation, if we run in one, and a user's display defaults must not leak into our calls.
+_DROPPED = re.compile(
+    r"SQUEUE_|SCANCEL_|SRUN_|SBATCH_(WAIT|ARRAY_INX)$|SLURM_(?!(CONF|CONF_SERVER|JWT|ACCOUNT|QOS)$)"
+)
+_PASSING = re.compile(
+    "unable to contact|timed out|connect|communication|zero bytes|temporar|try again|munge"
+    "|authentication|standby|not available now|down, drained|SubmitJob|queue full",
+    re.I,
+)
+_REFUSED = re.compile(
+    "unable to allocate resources|unrecognized option|invalid|cannot run|No such file|No module",
+    re.I,
+)
+
+
+class QueueRow(NamedTuple):
+    id: str
+    state: str
+    reason: str
+
+
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not _DROPPED.match(name)}
+
+
+def placement(queue: "QueueSettings") -> list[str]:
+    """A queue's options. They go last, so that `slurm_options` override ours."""
+    named = {name: getattr(queue, name) for name in ("partition", "reservation", "account")}
+    return [*(f"--{name}={value}" for name, value in named.items() if value), *queue.slurm_options]
+
+
+def call(*arguments: str, script: str = "") -> str:
+    """A command's output. UnavailableError says nothing about whether it took effect."""
+    try:
+        done = subprocess.run(
+            arguments,
+            input=script,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            env=environment(),
+            timeout=_PATIENCE_S,
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise ConfigurationError(f"{arguments[0]} is not on PATH") from None
+    except (subprocess.TimeoutExpired, OSError) as error:
+        raise UnavailableError(str(error)) from None
+    if done.returncode:
+        message = " ".join(done.stderr.split())
+        passing = done.returncode < 0 or _PASSING.search(message)
+        raise (UnavailableError if passing else ConfigurationError)(message)
+    return done.stdout
+
+
+def our_jobs() -> dict[str, list[QueueRow]]:
+    """This user's jobs by name, the newest first, with those that ended lately, in one call."""
+    options = "--noheader", "--all", "--states=all", f"--user={os.getuid()}"
+    jobs: dict[str, list[QueueRow]] = {}
+    for line in call("squeue", *options, "--sort=-i", "--format=%i|%T|%r|%j").splitlines():
+        if len(fields := line.split("|", 3)) == 4:
+            jobs.setdefault(fields[3], []).append(QueueRow(*fields[:3]))
+    return jobs
+
+
+class Allocations:
+    """How warm workers are started under `srun`."""
+
+    def __init__(self, queue: "QueueSettings", home: str) -> None:
+        self._queue, self._home = queue, home
+        self.renew_after_s = 0.5 * queue.allocation_s
+        self.retire_after_s = 0.9 * queue.allocation_s  # even if no successor has found room
+
+    def wrap(self, command: list[str], slots: int) -> tuple[list[str], str, dict[str, str]]:
+        srun = ["srun", "--unbuffered", "--quiet", "--job-name=rtapipe-worker", "--export=ALL"]
+        srun += ["--nodes=1", "--ntasks=1", f"--cpus-per-task={slots}"]
+        srun += [f"--time={math.ceil(self._queue.allocation_s / 60)}", *placement(self._queue)]
+        return wire.python("tether", os.getpid(), *srun, *command), self._home, environment()
+
+    @staticmethod
+    def is_hopeless(complaint: str) -> bool:
+        """Whether a failure to start comes from the settings, and not from a passing fault."""
+        return bool(_REFUSED.search(complaint)) and not _PASSING.search(complaint)
