@@ -17,6 +17,7 @@ from rtapipe.series.arrays import (
     on_cpu,
     windows,
 )
+from rtapipe.series.polyphase import banded_product
 
 _CACHED_LAYOUTS = 4
 _POINTS_IN_CACHE = 1 << 16
@@ -65,6 +66,9 @@ class Bank:
         if data.ndim == 1 and self._taps.ndim > 1:
             return self._taps @ contiguous(windows(data, self.length, 1)).T
         block = 1 if count <= 4 else 16
+        if self._taps.ndim == 1:
+            matrix, rows = self._layout(self._banded, block), data.reshape(-1, data.shape[-1])
+            return banded_product(rows, matrix, block, count).reshape(*self._channels, count)
         span = self.length + block - 1
         data = extended(data, 0, (count - 1) // block * block + span)
         output = contiguous(windows(data, span, block)) @ self._layout(self._banded, block)

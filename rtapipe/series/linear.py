@@ -44,7 +44,9 @@ def spoiled(frame: Series, mask: Array) -> Series:
 
 def chunk_length(data: Array, channels: int, overlap: int) -> int:
     """How many samples to filter at once, so that temporary arrays stay small."""
-    return max((1 << 21 if on_cpu(data) else 1 << 26) // max(channels, 1), 4 * overlap, 1)
+    channels = max(channels, 1)
+    length = min((1 << 21) // channels, 1 << 16) if on_cpu(data) else (1 << 26) // channels
+    return max(length, 7 * overlap, 1)
 
 
 class FiniteFilter(Adapter):
