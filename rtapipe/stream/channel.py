@@ -1,14 +1,21 @@
 """Messages between a graph and its own subprocess, with large arrays in shared memory."""
 
+import mmap
 import os
 import pickle
 import socket
 import struct
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any, BinaryIO, NamedTuple
+from weakref import WeakSet
 
-SHARED_FROM_BYTES = 1 << 17
+SHARED_FROM_BYTES = 1 << 19  # Below this, the socket is quicker.
 
 _HEADER = struct.Struct("QQ")  # The length of the pickle, and the number of shared buffers.
+
+_MAX_MAPPED = 128  # Each mapping keeps a file descriptor open, so further frames are copied.
+_mapped = WeakSet[mmap.mmap]()
 
 
 class Parcel(NamedTuple):
@@ -28,13 +35,33 @@ def pack(message: Any) -> Parcel:
         return False
 
     body = pickle.dumps(message, protocol=5, buffer_callback=keep_inline)
-    memory = None
+    sizes, memory = [view.nbytes for view in shared], None
     if shared:
         memory = os.fdopen(os.memfd_create("rtapipe-frame"), "wb")
-        memory.writelines(shared)
-        memory.seek(0)
-    sizes = struct.pack(f"{len(shared)}Q", *(view.nbytes for view in shared))
-    return Parcel(_HEADER.pack(len(body), len(shared)) + sizes + body, memory)
+        for view, offset in zip(shared, _offsets(sizes), strict=True):
+            memory.seek(offset)
+            memory.write(view)
+        memory.flush()
+    return Parcel(struct.pack(f"QQ{len(sizes)}Q", len(body), len(sizes), *sizes) + body, memory)
+
+
+def _offsets(sizes: Sequence[int]) -> Iterator[int]:
+    """Where each buffer starts: on a page of its own, so that arrays stay aligned."""
+    return accumulate((size + -size % mmap.PAGESIZE for size in sizes[:-1]), initial=0)
+
+
+def _unpack(descriptor: int, sizes: Sequence[int]) -> list[memoryview]:
+    try:
+        mapping = mmap.mmap(descriptor, 0)
+    finally:
+        os.close(descriptor)
+    if len(_mapped) < _MAX_MAPPED:
+        _mapped.add(mapping)
+        whole = memoryview(mapping)
+    else:
+        with mapping:
+            whole = memoryview(bytearray(mapping))
+    return [whole[at : at + size] for at, size in zip(_offsets(sizes), sizes, strict=True)]
 
 
 def send(channel: socket.socket, parcel: Parcel) -> None:
@@ -49,11 +76,8 @@ def receive(channel: socket.socket) -> Any:
     """The next message, or EOFError."""
     start, descriptors, _, _ = socket.recv_fds(channel, _HEADER.size, 1)
     length, count = _HEADER.unpack(start + _read(channel, _HEADER.size - len(start)))
-    buffers = [bytearray(size) for size in struct.unpack(f"{count}Q", _read(channel, 8 * count))]
-    if buffers:
-        with os.fdopen(descriptors[0], "rb") as memory:
-            for buffer in buffers:
-                memory.readinto(buffer)
+    sizes = struct.unpack(f"{count}Q", _read(channel, 8 * count))
+    buffers = _unpack(descriptors[0], sizes) if sizes else []
     return pickle.loads(_read(channel, length), buffers=buffers)
 
 

@@ -45,6 +45,12 @@ class Harness:
         if isinstance(element, Group) and not element.name:
             elements = {name.removeprefix("Group."): each for name, each in elements.items()}
         self.plan = Plan(elements, links)
+        sources = [n for n in self.plan.nodes if not (n.reads or isinstance(n.element, Inlet))]
+        if inlets and sources:
+            raise ConfigurationError(
+                f"{sources[0].name} is a source, inside a step or worker that is fed from outside; "
+                "link it from outside too"
+            )
         self.plan.negotiate()
         nodes = {id(node.element): node for node in self.plan.nodes}
         self.inlets = [nodes[id(inlet)] for inlet in inlets]

@@ -270,6 +270,8 @@ def test_a_stepper_returns_what_each_frame_brings():
         assert [stepper.send(1), stepper.send(2), stepper.finish()] == [[], [1, 1], [2, 2]]
     with pytest.raises(ConfigurationError, match="one open input"):
         Stepper(Merge())
+    with pytest.raises(ConfigurationError, match="Iterate is a source"):
+        Stepper(Graph([1], Merge()["b"]))
 
 
 def test_no_frame_is_kept_after_its_pass():

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import signal
@@ -183,6 +184,8 @@ def test_a_failure_elsewhere_leaves_no_process_or_file_behind():
     graph = Graph(frames, Subprocess(np.sum), lambda total: 1 / int(total))
     with pytest.raises(ZeroDivisionError):
         graph.run()
+    del frames, graph
+    gc.collect()
     assert set(me.children()) <= before[0] and me.num_fds() <= before[1]
 
 
@@ -195,6 +198,16 @@ def test_large_arrays_travel_in_shared_memory():
     for frame, original in zip(Graph(sent, Subprocess(lambda f: f)).collect(), sent, strict=True):
         assert frame.metadata == original.metadata
         assert all(map(np.array_equal, frame.data, original.data))
+
+
+def test_keeping_many_large_frames_does_not_use_up_file_descriptors(monkeypatch):
+    monkeypatch.setattr(channel, "_MAX_MAPPED", 4)
+    before = psutil.Process().num_fds()
+    make = Subprocess(lambda n: (np.ones(600_001, np.uint8), np.full(70_000, n)))
+    frames = Graph(range(40), make).collect()
+    assert psutil.Process().num_fds() <= before + 4
+    for n, (_, array) in enumerate(frames):
+        assert (array == n).all() and array.flags.aligned and array.flags.writeable
 
 
 def test_a_worker_can_be_spawned():
