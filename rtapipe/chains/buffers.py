@@ -95,7 +95,7 @@ class Buffered:
                 while not feeding.done():
                     both = [feeding, self._getting]
                     await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
-                    if self._getting.done():
+                    if not feeding.done():
                         yield self._take()
                         self._getting = asyncio.create_task(self._buffer.get())
                 async for portion in self._rest():

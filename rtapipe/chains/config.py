@@ -19,6 +19,7 @@ from rtapipe.chains.document import Loader, mistake, place, read
 from rtapipe.chains.kinds import Step, accepts, as_step, needs_building
 from rtapipe.chains.node import Node
 from rtapipe.chains.queues import To
+from rtapipe.chains.sections import has_sections, tagged
 from rtapipe.chains.sources import is_source
 from rtapipe.chains.support import is_a
 from rtapipe.chains.zeromq import ZmqIn, ZmqOut
@@ -38,6 +39,8 @@ def load(path: str | os.PathLike[str], node: str | None = None) -> Node:
     path = Path(path)
     chosen = _choose(path, read(path), node)
     sys.path += [str(f) for f in (Path.cwd(), path.resolve().parent) if str(f) not in sys.path]
+    if has_sections(chosen):
+        chosen = tagged(chosen)
     if not isinstance(chosen, yaml.SequenceNode) or not chosen.value:
         raise mistake(chosen, "a node is a list of chains, each starting with - !chain:NAME")
     return Node(*(_chain(entry, number) for number, entry in enumerate(chosen.value, start=1)))
@@ -45,12 +48,17 @@ def load(path: str | os.PathLike[str], node: str | None = None) -> Node:
 
 def _choose(path: Path, root: yaml.Node | None, wanted: str | None) -> yaml.Node:
     entries = root.value if isinstance(root, yaml.MappingNode) else []
-    by_key = {str(key.value): node for key, node in entries if node.tag.startswith("!Node")}
+    by_key = {
+        str(key.value): node
+        for key, node in entries
+        if node.tag.startswith("!Node") or has_sections(node)
+    }
     if not by_key:
         raise ConfigurationError(f"{path}:1: there is no node; one starts with NAME: !Node")
     by_tag: dict[str, yaml.Node] = {}
     for node in by_key.values():
-        if (name := node.tag.partition(":")[2]) and by_tag.setdefault(name, node) is not node:
+        name = node.tag.partition("!Node:")[2]
+        if name and by_tag.setdefault(name, node) is not node:
             raise mistake(node, f"there are two nodes named {name!r}")
     nodes: dict[str, yaml.Node] = by_tag | by_key
     name = wanted or (next(iter(by_key)) if len(by_key) == 1 else "node")
@@ -145,7 +153,14 @@ def _parameters(node: yaml.Node) -> dict[str, Any] | None:
 
 
 class _Builder(Loader):
-    """Makes plain values, and the objects that !obj names."""
+    """Makes plain values, and the objects that !obj names, or obj@ as the one key of a mapping."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if isinstance(node, yaml.MappingNode) and len(node.value) == 1:
+            ((key, parameters),) = node.value
+            if isinstance(key, yaml.ScalarNode) and key.value.startswith("obj@"):
+                return _object(self, key.value.removeprefix("obj"), parameters)
+        return super().construct_object(node, deep)
 
 
 def _object(builder: _Builder, suffix: str, node: yaml.Node) -> Any:

@@ -28,8 +28,8 @@ def as_step(step: Any, name: str | None = None) -> Step:
     if needs_building(step):
         step = step()
     name = name or name_of(step)
-    if isinstance(step, Element | Graph):
-        stepper = Stepper(step)
+    if isinstance(step, Element | Graph | Stepper):
+        stepper = step if isinstance(step, Stepper) else Stepper(step)
         return Step(name, partial(_through_graph, stepper), controlled=stepper.elements)
     known = Step(name, step, controlled={name: step} if isinstance(step, Controlled) else {})
     if is_buffer(step):

@@ -117,11 +117,30 @@ node: !Node
     - my.keep
 """
 
+SECTIONS = """\
+node:
+  numbers:
+    to: [show]
+    source:
+      my.counter: {stop: 4}
+    steps:
+      - my.apply: {function: {obj@my.times: {factor: 2}}}
+      - my.above: {level: 3}
+  show:
+    steps: [my.keep]
+"""
+
+
+def test_a_wrong_section_is_refused_with_its_line(write):
+    with pytest.raises(RtapipeError, match=r"node\.yml:10: unknown section 'step'"):
+        load(write(SECTIONS.replace("steps: [", "step: [")))
+
 
 @pytest.mark.parametrize(
     "text",
     [
         BRANCHED,
+        SECTIONS,
         "\ufeff" + BRANCHED.replace("\n", "\r\n"),
         "# costs $5 or ${NOT_SET}\n---\n" + BRANCHED.replace("[show]", "show"),
         BRANCHED.replace("[show]", "queue://events").replace(

@@ -9,7 +9,7 @@ import pytest
 
 from rtapipe.chains import Batch, Chain, Node, Pool, Reconnect, StepError, Throttle, To, buffers
 from rtapipe.errors import ConfigurationError, RtapipeError
-from rtapipe.stream import Control, Graph
+from rtapipe.stream import Control, Graph, Stepper
 from tests.stream.test_control import Gain, client_of
 from tests.stream.test_graph import Delay
 from tests.support import wait_for
@@ -76,6 +76,14 @@ def test_every_kind_of_step():
 
     steps = [later, Negate(), abs, asyncio.Queue(1), Graph(Delay(), int), twice, with_total, str]
     assert through(three, *steps) == ["1", "1", "2", "2", "3", "3", "total 12"]
+
+
+def test_a_graph_can_be_told_its_input():
+    class Described(Gain):
+        def negotiate(self, spec):
+            self.gain = spec
+
+    assert through([1], Stepper(Described(), spec=7)) == [7]
 
 
 def test_any_object_is_an_item():
