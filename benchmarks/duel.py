@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.harness import Figure, peer_python
 
-RUN_S = 0.2
-ROUNDS = 7
+RUN_S = 0.1
+ROUNDS = 15
 
 Timed = Callable[[int], float]
 """Builds a workload of so many units, runs it, checks its output, and returns the run's seconds."""
