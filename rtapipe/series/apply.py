@@ -88,7 +88,9 @@ class Apply(Adapter):
 
     def negotiate(self, *specs: Any) -> Any:
         spec = super().negotiate(*specs)
-        return spec and Sampled(exact(Fraction(spec.rate) / self._decimate))
+        if not isinstance(spec, Sampled):
+            return None
+        return Sampled(exact(Fraction(spec.rate) / self._decimate))
 
     def configure(self, lead: Series, *others: Series) -> None:
         refuse_mixed_devices(self.inputs, [lead, *others])
@@ -125,17 +127,15 @@ class TorchModule(Apply):
     """
 
     def __init__(self, module: Any, inputs: Sequence[str] = ("in",), **options: Any) -> None:
+        super().__init__(self._forward, inputs, **options)
+        self._module = module.eval()
+        self._like = next(module.parameters(), None)
+
+    def _forward(self, *arrays: Array) -> Array:
         import torch
 
-        like = next(module.eval().parameters(), None)
-
-        @torch.no_grad()  # type: ignore[untyped-decorator]
-        def forward(*arrays: Array) -> Array:
-            tensors = [to_torch(array) for array in arrays]
-            if like is not None:
-                tensors = [
-                    t.to(like.device, like.dtype if is_inexact(t) else None) for t in tensors
-                ]
-            return module(*(tensor[None] for tensor in tensors))[0]
-
-        super().__init__(forward, inputs, **options)
+        tensors, like = [to_torch(array)[None] for array in arrays], self._like
+        if like is not None:
+            tensors = [t.to(like.device, like.dtype if is_inexact(t) else None) for t in tensors]
+        with torch.no_grad():
+            return self._module(*tensors)[0]

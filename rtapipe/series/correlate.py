@@ -64,6 +64,10 @@ class Correlate(FiniteFilter):
         It may be called from any thread. Of two for one time, the later call wins.
         """
         filters = _checked(filters)
+        self._refuse_misfit(filters)
+        self._requests.append((filters, None if at_s is None else exact(at_s)))
+
+    def _refuse_misfit(self, filters: Array) -> None:
         old = self._initial
         if old is not None and (
             filters.shape != old.shape or is_complex(filters) != is_complex(old)
@@ -72,7 +76,6 @@ class Correlate(FiniteFilter):
                 f"filters of {filters.dtype}{list(filters.shape)} cannot replace "
                 f"those of {old.dtype}{list(old.shape)}"
             )
-        self._requests.append((filters, None if at_s is None else exact(at_s)))
 
     def configure(self, frame: Series, *_: Any) -> None:
         if self._initial is None:
@@ -156,8 +159,10 @@ class AdaptiveCorrelate(Correlate):
         yield from super().process(frame, updates)
 
     def _expect(self, stack: Array) -> None:
+        nothing = stack[:0].sum(0)
+        self._refuse_misfit(nothing)
         if self._initial is None:
-            self._initial = stack[:0].sum(0)
+            self._initial = nothing
 
     def _plan(self, sample: Any, filters: Array) -> None:
         if filters is not self._initial and sample <= self._begins:

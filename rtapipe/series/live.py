@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from rtapipe.errors import InputError, UnavailableError
 from rtapipe.series.clock import Sampled
@@ -84,23 +85,23 @@ class LiveSource(Source):
             raise InputError(f"{frame!r} is over a day after {self._previous!r}; check `like`")
         self.dropped += max(min(frame.stop, self._previous.stop) - frame.start, 0)
         self._heard = time.monotonic(), frame.stop
-        yield from self._gap_until(frame.start)
-        if frame.stop > self._previous.stop:
-            frame = frame.slice(self._previous.stop, frame.stop)
-            frame.check_follows(self._previous)
-            self._previous = frame
-            yield frame
+        yield from self._advance(frame)
 
     def _fill(self) -> Iterator[Series | None]:
         when, sample = self._heard
         overdue = time.monotonic() - when - self._timeout_s
-        yield from self._gap_until(sample + math.floor(overdue * self._previous.rate))
+        due = sample + math.floor(overdue * self._previous.rate)
+        yield from self._advance(self._previous.blank(due, due))
         yield None
 
-    def _gap_until(self, stop: int) -> Iterator[Series]:
-        for frame in blanks(self._previous, stop, 0):
-            self._previous = frame
-            yield frame
+    def _advance(self, frame: Series) -> Iterator[Series]:
+        """A gap up to a frame, then the part of it that is new."""
+        reached = self._previous.stop
+        for part in chain(blanks(frame, reached), [frame.slice(reached, frame.stop)]):
+            if part.start < part.stop:
+                part.check_follows(self._previous)
+                self._previous = part
+                yield part
 
 
 class _Reader:

@@ -47,7 +47,7 @@ class SeriesSource(Source):
             if step and part.stop - part.start > step:
                 pieces = (part.slice(n, n + step) for n in range(part.start, part.stop, step))
             if previous is not None and part.start > previous.stop:
-                pieces = itertools.chain(blanks(previous, part.start, step), pieces)
+                pieces = itertools.chain(blanks(part, previous.stop, step), pieces)
             for frame in pieces:
                 if previous is not None:
                     frame.check_follows(previous)
@@ -56,11 +56,11 @@ class SeriesSource(Source):
                 yield frame
 
 
-def blanks(previous: Series, stop: int, step: int) -> Iterator[Series]:
-    """Gap frames, of `step` samples or else a second, from the end of a frame up to a sample."""
-    step = step or max(math.ceil(previous.rate), previous.stop - previous.start)
-    for start in range(previous.stop, stop, step):
-        yield previous.blank(start, min(start + step, stop))
+def blanks(frame: Series, since: int, step: int = 0) -> Iterator[Series]:
+    """Gap frames, of `step` samples or else a second or more, from a sample up to a frame."""
+    step = step or max(math.ceil(frame.rate), frame.stop - frame.start)
+    for start in range(since, frame.start, step):
+        yield frame.blank(start, min(start + step, frame.start))
 
 
 class ArraySource(SeriesSource):
@@ -92,7 +92,7 @@ class Signal(SeriesSource):
         dtype: Any = None,
         segments: Iterable[tuple[Number, Number]] | None = None,
     ) -> None:
-        super().__init__(self._frames())
+        super().__init__(())
         self.rate = exact_rate(rate)
         self._spec = Sampled(self.rate)
         self._value, self._amplitude = value, amplitude
@@ -113,6 +113,9 @@ class Signal(SeriesSource):
     def values(self, frame: Series) -> Any:
         """The samples for a frame whose data are still empty."""
         return self._value(frame.times()) if callable(self._value) else self._value
+
+    def start(self) -> None:
+        self._parts = self._frames()
 
     def _frames(self) -> Iterator[Series]:
         start = self._first

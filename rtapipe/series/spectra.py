@@ -13,7 +13,7 @@ from rtapipe.series.arrays import Array, beside, double, namespace, to_numpy
 from rtapipe.series.clock import Number, exact, samples
 from rtapipe.series.correlate import AdaptiveCorrelate
 from rtapipe.series.frames import Series
-from rtapipe.stream import Graph, Group
+from rtapipe.stream import Graph, Group, Transform
 
 Average = Literal["median", "mean"]
 
@@ -109,8 +109,18 @@ def whitening_filter(psd: Array, rate: Number, low_hz: float = 0, high_hz: float
     return (taps * beside(_hann(length), psd))[..., 1:]
 
 
+class _Design(Transform):
+    def __init__(self, *band: float) -> None:
+        self._band = band
+
+    def process(self, psd: Series) -> Series:
+        xp, rate = namespace(psd.data), psd.rate * (psd.data.shape[-2] - 1)
+        taps = whitening_filter(xp.moveaxis(psd.data, -1, 0), rate, *self._band)
+        return psd.with_data(xp.moveaxis(taps, 0, -1))
+
+
 class Whiten(Group):
-    """Whiten by the stream's own running `PSD`, with no delay, between `low_hz` and `high_hz`.
+    """Whiten by the stream's own running `PSD`, at zero phase, between `low_hz` and `high_hz`.
 
     The output is a gap until `least` segments have been seen, and within half a segment of a gap
     or of the end. The filter follows the density, with a fade of `fade` samples.
@@ -127,14 +137,8 @@ class Whiten(Group):
         high_hz: float = np.inf,
         fade: int = 256,
     ) -> None:
-        def design(psd: Series) -> Series:
-            xp = namespace(psd.data)
-            rate = psd.rate * (psd.data.shape[-2] - 1)
-            taps = whitening_filter(xp.moveaxis(psd.data, -1, 0), rate, low_hz, high_hz)
-            return psd.with_data(xp.moveaxis(taps, 0, -1))
-
         psd = PSD(segment_s, segments, least=least, average=average)
         whiten = AdaptiveCorrelate(latency="centre", fade=fade, edges="gap").named("Whiten")
         whiten.max_lag_s += 2 * float(exact(segment_s))
-        graph = Graph(psd, design, whiten["filters"])
+        graph = Graph(psd, _Design(low_hz, high_hz), whiten["filters"])
         super().__init__(graph, inputs={"in": [psd["in"], whiten["in"]]})

@@ -1,5 +1,6 @@
 import gc
 import sys
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -17,6 +18,7 @@ from rtapipe.series import (
     Events,
     EventSource,
     Gate,
+    Noise,
     Peaks,
     Resample,
     Series,
@@ -26,7 +28,7 @@ from rtapipe.series import (
     Whiten,
     gather,
 )
-from rtapipe.stream import Collect, Graph, Null
+from rtapipe.stream import Collect, Graph, Null, Subprocess
 from tests.series.support import (
     assert_matches,
     cut,
@@ -181,27 +183,41 @@ def test_a_torch_module_is_an_element(place):
     assert_matches(home(output, device), expected)
 
 
-def growth(graph_from, frames):
-    """How many more blocks of memory Python holds at the last frame than after the first tenth."""
-    blocks = []
+def test_sources_and_kernels_run_in_a_subprocess_unchanged():
+    def chain():
+        return Noise(400, 5, seed=1, segments=[(0, 2), (2.5, 5)]), Resample(100), Whiten(0.2)
+
+    assert_matches(gather(*map(Subprocess, chain())), gather(*chain()).filled())
+
+
+def assert_flat_memory(graph_from, frames):
+    """Objects are counted over most of the run; bytes, which is slow, over its last part."""
+    samples, blocks, traced = noise(2), [], []
 
     def source():
-        for start in range(frames):
-            if start in (frames // 10, frames - 1):
+        for index in range(frames + 1):
+            if index in (frames // 10, frames - 8000):
                 gc.collect()
                 blocks.append(sys.getallocatedblocks())
-            yield Series(samples, 1000, 2 * start, [(2 * start, 2 * start + 1)][: start % 500 == 7])
+            if index == frames - 8000:
+                tracemalloc.start()
+            if index in (frames - 4000, frames):
+                gc.collect()
+                traced.append(tracemalloc.get_traced_memory()[0])
+            gaps = [(2 * index, 2 * index + 1)] if index % 500 == 7 else ()
+            yield Series(samples, 1000, 2 * index, gaps)
+        tracemalloc.stop()
 
-    samples = noise(2)
     graph_from(source()).run()
-    return blocks[1] - blocks[0]
+    assert blocks[1] - blocks[0] < 300
+    assert traced[1] - traced[0] < 16_000  # Keeping the samples would take 64,000.
 
 
 def test_memory_is_flat_over_a_million_frames():
     def graph(source):
         return Graph(source, Apply(lambda x: x[3:], overlap=(3, 0), stride=64), Null())
 
-    assert growth(graph, 1_000_000) < 300
+    assert_flat_memory(graph, 1_000_000)
 
 
 def test_memory_is_flat_in_every_kernel_that_keeps_state():
@@ -213,4 +229,4 @@ def test_memory_is_flat_in_every_kernel_that_keeps_state():
         graph.connect([white, slow], Gate(), Peaks(1, 0.01), Null())
         return graph
 
-    assert growth(graph, 15_000) < 300
+    assert_flat_memory(graph, 16_000)
