@@ -88,14 +88,18 @@ def _datasets(exposure: Exposure, parameters: Parameters) -> Iterator[Any]:
 
     response = pointing.response
     enclosing = response is not None and not response.point_like and not response.lacks(offset)
-    wanted = ["counts", "exposure", "edisp"] if enclosing else ["counts"]
+    maker = makers.SpectrumDatasetMaker(
+        ["counts", "exposure", "edisp"], containment_correction=True
+    )
     whole = data.Observation.read(exposure.path, irf_file=response and response.path)
     for *span, share in exposure.live:
         run = whole.select_time(Time([times.to_datetime(instant) for instant in span]))
-        if not enclosing:  # without its RAD_MAX, gammapy counts in the circle as given
+        if enclosing:
+            counted = maker.run(empty, run)
+        else:  # count in the circle as given, whatever the response's RAD_MAX
             run = data.Observation(events=run.events, gti=run.gti, pointing=run.pointing)
-        maker = makers.SpectrumDatasetMaker(wanted, containment_correction=enclosing)
-        counted = maker.run(empty.copy(), run)
+            counted = empty.copy()
+            counted.counts.fill_events(run.events)
         dataset = makers.ReflectedRegionsBackgroundMaker(exclusion_mask=clear).run(counted, run)
         if dataset.counts_off is None:
             raise InputError(

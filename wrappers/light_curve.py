@@ -24,7 +24,8 @@ def run(job: Job) -> dict[str, Any]:
     parameters = Parameters.of(job)
     regions = CountRegions(parameters, job.span, parameters.bin_s)
     found = Graph(ReadEvents(job, parameters.response), Stack(), regions, Total()).collect()
-    values = report(parameters, *found) | {"flaring": False, "flare": None, "bins": []}
+    values = report(parameters, *found)
+    values |= {"flaring": False, "flare": None, "bins": []}
     if not found:
         return values
 

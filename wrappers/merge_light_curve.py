@@ -16,7 +16,7 @@ class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     value: str | None = Field(
-        None, description="The parents' value to draw; by default flux, or else significance."
+        None, description="The parents' value to draw; by default flux, significance or the first."
     )
 
 
@@ -24,14 +24,17 @@ def run(job: Job) -> dict[str, Any]:
     parameters = Parameters.model_validate(job.parameters)
     parents = merging.parents_of(job)
     bins = sorted((row for parent in parents for row in _bins(parent)), key=lambda b: b["tstart"])
-    value = parameters.value or ("flux" if merging.numbers(bins, "flux") else "significance")
-    merging.require(bins, value)
+    if parameters.value:
+        merging.require(bins, parameters.value)
+    names = ("flux", "significance", *parents[0].values)
+    value = parameters.value or next((name for name in names if merging.numbers(bins, name)), None)
     merging.write_csv(bins, job.directory / "light_curve.csv")
 
     curves = defaultdict(list)
     for row in bins:
         curves[_label(row)].append(row)
-    job.later(lambda: plot_curves(curves, value, job.directory / "light_curve.png"))
+    if value:
+        job.later(lambda: plot_curves(curves, value, job.directory / "light_curve.png"))
     heights = [row["significance"] for row in merging.numbers(bins, "significance")]
     return merging.verdict(parents) | {
         "significance": max(heights, default=None),

@@ -44,7 +44,7 @@ def run(job: Job) -> dict[str, Any]:
     job.later(lambda: plot_points(points, value, job.directory / "map.png"))
 
     best = measured[-1] if measured else {}
-    own = best.get("post_trials_significance", best.get("significance"))
+    own: Any = best.get("post_trials_significance", best.get("significance"))
     after = float(post_trials(own, len(measured))) if merging.is_number(own) else None
     return merging.verdict(parents) | {
         "value": value,

@@ -10,9 +10,11 @@ from rtapipe.science.cherenkov.parameters import MapParameters, Plotting
 from rtapipe.science.cherenkov.plots import plot_map
 from rtapipe.science.cherenkov.products import write_map
 from rtapipe.science.cherenkov.reader import ReadEvents, Stack
-from rtapipe.science.cherenkov.reports import NOT_OBSERVED, timing
+from rtapipe.science.cherenkov.reports import NOT_OBSERVED
 from rtapipe.science.cherenkov.skymap import RingMaps, candidates
 from rtapipe.stream import Graph
+
+_ALERT_FIELDS = ("name", "duration_s", "ra_deg", "dec_deg", "error_deg")
 
 
 class Parameters(Plotting, MapParameters):
@@ -32,10 +34,9 @@ def run(job: Job) -> dict[str, Any]:
         peak for peak in peaks if peak["post_trials_significance"] >= parameters.threshold_sigma
     ]
     for source in sources:
-        span = source.pop("span")
         if parameters.alert_on_known or not source["known"]:
-            where = {key: source[key] for key in ("name", "ra_deg", "dec_deg", "error_deg")}
-            job.alert(**timing(span), **where, significance=source["post_trials_significance"])
+            facts = {key: source[key] for key in _ALERT_FIELDS}
+            job.alert(source["tstart"], **facts, significance=source["post_trials_significance"])
     names = ["map.fits", *(f"map_{number + 1}.fits" for number in range(1, len(maps)))]
     for sky_map, name in zip(maps, names, strict=True):
         write_map(sky_map, job.directory / name)

@@ -65,7 +65,7 @@ def require(rows: Sequence[Row], name: str) -> None:
     """Refuse a value that no observed parent has, which is a misspelling and not an empty sky."""
     known = {key for row in rows for key in row}
     if name not in known and any(row.get("observed") is not False for row in rows):
-        raise InputError(f"the parents have an {unknown('value', name, known)}")
+        raise InputError(f"no parent has this value: {unknown('name', name, known)}")
 
 
 def verdict(parents: Sequence[Parent]) -> Row:

@@ -80,7 +80,7 @@ def _read(path: Path) -> Catalogue:
         raise InputError(
             f"the catalogue {path} must be a CSV in UTF-8 with the columns name, ra_deg and dec_deg"
         )
-    names = table.text(places.pop("name")[0])
+    names = [" ".join(name.split()) for name in table.text(places.pop("name")[0])]
     if "" in names:
         raise table.error(names.index(""), "has no name")
     angles = {"radius": [0.0] * len(names)}

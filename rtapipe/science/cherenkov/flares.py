@@ -23,7 +23,7 @@ def brightest_stretch(counts: Counts) -> dict[str, Any] | None:
         sums = sums._replace(exposure=sums.live)
     if count < 2:
         return None
-    widths = 2 ** np.arange((count - 1).bit_length())
+    widths = [2**power for power in range((count - 1).bit_length())]
     starts = [np.unique([*range(0, count - w, max(w // 2, 1)), count - w]) for w in widths]
     first = np.concatenate(starts)
     stop = first + np.repeat(widths, [len(each) for each in starts])
@@ -42,7 +42,7 @@ def brightest_stretch(counts: Counts) -> dict[str, Any] | None:
     }
 
 
-def _contrast(parts: Sums) -> Floats:
+def _contrast(parts: Sums) -> Any:
     """In sigmas, how much brighter the first part is than the second. No flux is negative."""
     alpha = parts.alpha
     own = np.maximum(parts.excess / parts.exposure, 0)

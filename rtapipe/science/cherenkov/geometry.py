@@ -85,7 +85,7 @@ def reflected_regions(plane: Plane, on: Circle, excluded: Iterable[Circle]) -> F
         if first <= stop:
             angles += range(first + (stop - first) % step // 2, stop + 1, step)
     turned = bearing + np.array(angles[1:]) / 1e6
-    return offset * np.array([np.cos(turned), np.sin(turned)])
+    return np.array([offset * np.cos(turned), offset * np.sin(turned)])
 
 
 class Pixels:
@@ -107,7 +107,7 @@ class Pixels:
     def count(self, index: NDArray[np.intp]) -> NDArray[np.intp]:
         return np.bincount(index, minlength=len(self.axis) ** 2 + 1)[:-1].reshape(self.shape)
 
-    def squared_distance(self, ra: float, dec: float) -> Floats:
+    def squared_distance(self, ra: float, dec: float) -> Any:
         x, y = self.plane.to_plane(ra, dec)
         return np.add.outer((self.axis - y) ** 2, (self.axis - x) ** 2)
 

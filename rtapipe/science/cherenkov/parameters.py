@@ -61,11 +61,10 @@ class SearchParameters(BaseModel):
         if job.emin is not None or job.emax is not None:
             given |= {"emin_tev": job.emin, "emax_tev": job.emax}
         parameters = cls.model_validate(given)
-        home = Path(job.sections["Tool"].get("home", ""))
         if parameters.catalogue:
-            parameters.catalogue = home / parameters.catalogue
-        if parameters.response and (home / parameters.response).exists():
-            parameters.response = (home / parameters.response).absolute()
+            parameters.catalogue = job.home / parameters.catalogue
+        if parameters.response and (job.home / parameters.response).exists():
+            parameters.response = job.home / parameters.response
         return parameters
 
     @property

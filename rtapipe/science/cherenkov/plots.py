@@ -43,7 +43,7 @@ def plot_map(sky_map: "SkyMap", sources: Rows, path: Path) -> None:
         for source in sources:
             at = pixels.plane.to_plane(source["ra_deg"], source["dec_deg"])
             name = source["name"] or "new source"
-            axes.annotate(name, at, (10, 10), textcoords="offset points", color="cyan")
+            axes.annotate(name, at, (0, 10), textcoords="offset points", ha="center", color="c")
         axes.invert_xaxis()
         axes.set_xlabel(f"degrees east of RA {pixels.plane.ra_deg:.3f}")
         axes.set_ylabel(f"degrees north of Dec {pixels.plane.dec_deg:+.3f}")

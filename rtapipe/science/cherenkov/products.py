@@ -27,8 +27,8 @@ def write_map(sky_map: SkyMap, path: Path) -> None:
             "LONPOLE": 180.0,
             "RADESYS": "ICRS",
             "TIMESYS": "UTC",
-            "DATE-BEG": times.iso(sky_map.span[0]).removesuffix("Z"),
-            "DATE-END": times.iso(sky_map.span[1]).removesuffix("Z"),
+            "MJD-BEG": times.to_clock(sky_map.span[0], "mjd"),
+            "MJD-END": times.to_clock(sky_map.span[1], "mjd"),
         }
     )
     significance, excess, counts = (

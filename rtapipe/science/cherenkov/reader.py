@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from rtapipe.series import Events
 from rtapipe.stream import Source, Transform
 
 _USUAL_FIELD_DEG = 2.5
+_RUN_KEYWORDS = ("TELESCOP", "INSTRUME", "OBS_ID", "EV_CLASS")
 _REGION_CUT = re.compile(r"CIRCLE\([^,]+,[^,]+, *(\d+\.?\d*) *\)")
 
 
@@ -28,11 +29,11 @@ class Pointing:
     plane: Plane
     run: tuple[object, ...]
     cut_deg: float | None = None  # the events were selected within this offset
-    response: Response | None = field(default=None, compare=False)
+    response: Response | None = None
 
     @property
     def field_radius_deg(self) -> float:
-        known = [self.cut_deg, self.response and self.response.field_radius_deg]
+        known = [self.cut_deg, self.response.field_radius_deg if self.response else None]
         return min(filter(None, known), default=_USUAL_FIELD_DEG)
 
 
@@ -46,10 +47,10 @@ class Exposure:
     path: Path  # of its first file
 
 
-def wanted_spans(job: Job) -> dict[tuple[str, str, Path], list[Span]]:
+def _wanted_spans(job: Job) -> dict[tuple[str, str, Path], list[Span]]:
     """By data type, observation and file: what lies in the job's window and is not bad time."""
     window = job.span
-    spans = defaultdict(list)
+    spans: dict[tuple[str, str, Path], list[Span]] = defaultdict(list)
     for each in job.inputs:
         if inside := intervals.clip([each.span], *window):
             spans[each.data_type, each.observation or "", each.path] += inside
@@ -68,7 +69,8 @@ class ReadEvents(Source):
         self._responses = Responses(response)
 
     def process(self) -> Iterator[Exposure]:
-        for (*origin, path), spans in wanted_spans(self._job).items():
+        read: dict[tuple[object, ...], list[Span]] = defaultdict(list)
+        for (_, _, path), spans in _wanted_spans(self._job).items():
             file = fits.read(path)
             table = file.table("EVENTS")
             columns = {
@@ -77,18 +79,21 @@ class ReadEvents(Source):
                 "energy": column(table, "ENERGY", "TeV"),
                 "time": table.times(),
             }
-            pointing, share = self._pointing(table, origin), _live_share(table)
-            if share and (good := intervals.intersect(file.good_time(), spans)):
+            pointing, share = self._pointing(table), _live_share(table)
+            # A run may come twice, under two names: no photon counts twice.
+            earlier = read[pointing.plane, pointing.run]
+            good = intervals.subtract(intervals.intersect(file.good_time(), spans), earlier)
+            if good and share:
+                earlier[:] = intervals.merge(earlier + good)
                 live = [(start, stop, share) for start, stop in good]
                 yield Exposure(pointing, Events.of(columns, good), live, path)
 
-    def _pointing(self, table: fits.Table, origin: list[str]) -> Pointing:
+    def _pointing(self, table: fits.Table) -> Pointing:
         header, response = table.header, self._responses.of(table.file)
         plane = Plane(_number(table, "RA_PNT", -360, 360), _number(table, "DEC_PNT", -90, 90))
-        run = header.get("TELESCOP"), header.get("OBS_ID"), response and response.fingerprint
         cuts = (_REGION_CUT.match(str(header.get(f"DSVAL{number}"))) for number in range(1, 6))
         cut_deg = next((float(cut[1]) for cut in cuts if cut), None)
-        return Pointing(plane, (*origin, *run), cut_deg, response)
+        return Pointing(plane, tuple(map(header.get, _RUN_KEYWORDS)), cut_deg, response)
 
 
 def _live_share(table: fits.Table) -> float:

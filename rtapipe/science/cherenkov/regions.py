@@ -65,11 +65,9 @@ class CountRegions(Transform):
         places = bins.searchsorted((events.time - self._origin) // self._width)
         field = _Field(exposure, self._region, self._excluded(exposure))
 
-        def sums(split: _Split, area: float) -> Sums:
+        def sums(split: _Split, area: float) -> Floats:
             on, off = (np.bincount(places[m], minlength=len(bins)) for m in (split.on, split.off))
-            return Sums(
-                1.0 * on, 1.0 * off, split.alpha * off, live, split.alpha * live, area * live
-            )
+            return np.array([on, off, split.alpha * off, live, split.alpha * live, area * live])
 
         def area(band: Band) -> float:
             if response is None or response.lacks(offset):

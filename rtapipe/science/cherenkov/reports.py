@@ -16,7 +16,7 @@ NOT_OBSERVED: dict[str, Any] = {"observed": False, "detected": False, "significa
 def report(parameters: OnOffParameters, counts: Counts | None = None) -> dict[str, Any]:
     """The totals at a position. With no exposure they are null, where zero would mislead."""
     region, band = parameters.region, parameters.flux_band
-    values = NOT_OBSERVED | dict.fromkeys(VALUES)
+    values: dict[str, Any] = NOT_OBSERVED | dict.fromkeys(VALUES)
     if counts:
         values |= {"observed": True} | counts.total()
         values["detected"] = values["significance"] >= parameters.threshold_sigma
@@ -29,11 +29,6 @@ def report(parameters: OnOffParameters, counts: Counts | None = None) -> dict[st
     }
 
 
-def timing(span: Span) -> dict[str, Any]:
-    """A span as `Job.alert` takes it."""
-    return {"event_time": times.iso(span[0]), "duration_s": (span[1] - span[0]) / times.SECOND}
-
-
 def alert_at_position(
     job: Job, parameters: OnOffParameters, span: Span, significance: float
 ) -> None:
@@ -43,4 +38,7 @@ def alert_at_position(
     if (job.ra_deg, job.dec_deg) == (parameters.ra_deg, parameters.dec_deg):
         name = job.source_name or name
     where = {"ra_deg": ra, "dec_deg": dec, "error_deg": radius}
-    job.alert(**timing(span), **where, name=name, significance=significance)
+    duration_s = (span[1] - span[0]) / times.SECOND
+    job.alert(
+        times.iso(span[0]), duration_s=duration_s, name=name, significance=significance, **where
+    )

@@ -29,7 +29,7 @@ def column(table: fits.Table, name: str, unit: str) -> Floats:
     written = table.unit(name).lower() or next(iter(spellings))
     if written not in spellings:
         raise table.error(f"has {name} in {table.unit(name)}, which cannot be read as {unit}")
-    return np.multiply(table[name], spellings[written], dtype=np.float64)
+    return table[name].astype(np.float64) * spellings[written]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +84,12 @@ class Response:
     def _area(self) -> _Grid:
         return _Grid(self._area_table)
 
+    def __eq__(self, other: object) -> bool:
+        """The chunks of a run may each carry a copy of one response."""
+        return isinstance(other, Response) and self._fingerprint == other._fingerprint
+
     @functools.cached_property
-    def fingerprint(self) -> bytes:
-        """Equal for the chunks of a run that carry the same response."""
+    def _fingerprint(self) -> bytes:
         return self._area_table["EFFAREA"].tobytes()
 
     @property

@@ -191,7 +191,9 @@ def _response_table(name: str, kind: str, form: str, values: dict[str, tuple[Any
         "THETA_LO": (_OFFSETS, "deg"),
         "THETA_HI": (_OFFSETS, "deg"),
     }
-    row = {key: (np.float32([array]), unit) for key, (array, unit) in (axes | values).items()}
+    row = {
+        key: (np.array([array], np.float32), unit) for key, (array, unit) in (axes | values).items()
+    }
     classes = {"HDUCLAS1": "RESPONSE", "HDUCLAS2": kind, "HDUCLAS3": "FULL-ENCLOSURE"}
     return _table(name, row, classes | {"HDUCLAS4": form, "CBD10001": "NAME(simulated)"})
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import fft, ndimage, special
 
-from rtapipe import intervals
+from rtapipe import intervals, times
 from rtapipe.errors import InputError
 from rtapipe.intervals import Span
 from rtapipe.science.cherenkov.catalogue import Catalogue, read_catalogue
@@ -94,6 +94,8 @@ class SkyMap:
         significance = float(self.significance[peak])
         spread = 2 * self.radius_deg / max(significance, 2)
         return {
+            "tstart": times.iso(self.span[0]),
+            "duration_s": (self.span[1] - self.span[0]) / times.SECOND,
             "ra_deg": ra,
             "dec_deg": dec,
             "error_deg": math.hypot(spread, self.pixels.pixel_deg),
@@ -180,7 +182,7 @@ class _Rings:
         steps = np.minimum(np.arange(size), size - np.arange(size)) * pixels.pixel_deg
         squared = np.add.outer(steps**2, steps**2) - 1e-9
         ring = (squared > parameters.ring_inner_deg**2) & (squared <= outer**2)
-        self._kernels = fft.rfft2(np.float32([squared <= self._radius**2, ring])).real
+        self._kernels = fft.rfft2(np.array([squared <= self._radius**2, ring], np.float32)).real
 
     def measure(self, excluded: list[Circle]) -> SkyMap:
         pixels = self.pixels
@@ -220,7 +222,7 @@ def _grid(field: list[_Seen], pixel_deg: float) -> Pixels:
 
 def candidates(maps: list[SkyMap], catalogue: Catalogue) -> list[dict[str, Any]]:
     """The peaks of all maps, highest first and each source once, with the trials of them all."""
-    peaks = [each.describe(peak) | {"span": each.span} for each in maps for peak in each.peaks]
+    peaks = [each.describe(peak) for each in maps for peak in each.peaks]
     found: list[dict[str, Any]] = []
     for peak in sorted(peaks, key=lambda peak: -peak["significance"]):
         at, radius = (peak["ra_deg"], peak["dec_deg"]), maps[0].radius_deg
