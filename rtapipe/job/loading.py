@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 import types
 from collections.abc import Callable, Mapping
@@ -59,8 +60,11 @@ def _from_file(path: Path) -> types.ModuleType:
     except OSError as error:
         raise ConfigurationError(f"cannot read wrapper {path}: {error.strerror}") from None
     _search(str(path.parent))
-    module = types.ModuleType(f"rtapipe_wrapper_{path.stem.replace('.', '_')}")
-    module.__file__ = str(path)
+    # Under its own name, processes that it spawns can import it too; but it hides no other module.
+    found = importlib.util.find_spec(path.stem) if re.fullmatch(r"[^\W_]\w*", path.stem) else None
+    own_name = found and found.origin == str(path)
+    module = types.ModuleType(path.stem if own_name else f"rtapipe_wrapper_{hash(path):x}")
+    module.__file__, module.__spec__ = str(path), found if own_name else None
     sys.modules[module.__name__] = module  # dataclasses and pickle look it up
     exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
     return module

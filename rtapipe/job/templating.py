@@ -36,6 +36,7 @@ _XML_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&a
 }
 _CONTROL = re.compile("[\0-\x1f\x7f\x85\u2028\u2029]")
 _SCRIPT = re.compile(r".*\.(sh|bash|csh|zsh|ll|slurm|py|pl|r|jl|c|sql)", re.I)
+_LOOKS_LIKE_CODE = re.compile(r"""[\s'"`();|&<>]""")
 _CODE_FOLLOWS = re.compile(r"-[a-z]*c|--wrap|--eval|--command")
 
 
@@ -110,9 +111,6 @@ def _environment(protect: Callable[[Any], Any]) -> jinja2.Environment:
         finalize=protect,
         keep_trailing_newline=True,
         auto_reload=False,
-        # Shell scripts write ${#name}.
-        comment_start_string="{##",
-        comment_end_string="##}",
     )
     environment.filters["quote"] = lambda value: Markup(shlex.quote(_text(value)))
     environment.filters["elements"] = _elements
@@ -127,7 +125,8 @@ def _modern(source: str) -> str:
             raise ConfigurationError(unknown("tag", match[1], TAGS))
         return "{{ contour | lines }}" if match[1] == "contour" else "{{ " + match[1] + " }}"
 
-    return _LEGACY_TAG.sub(rewrite, source.removeprefix("\ufeff"))
+    source = _LEGACY_TAG.sub(rewrite, source.removeprefix("\ufeff"))
+    return source.replace("${#", "${{ '{#' | safe }}")  # a shell's ${#name} opens no comment
 
 
 def _names(environment: jinja2.Environment, tree: nodes.Template) -> set[str]:
@@ -225,7 +224,7 @@ def arguments(command: str, tags: Tags) -> list[str]:
     """A command's arguments. A value never adds one, but a list that stands alone gives many."""
     filled: list[str] = []
     for word in _split(command):
-        if re.search(r"\s", _JINJA_PART.sub("", word)) or (
+        if _LOOKS_LIKE_CODE.search(_JINJA_PART.sub("", word)) or (
             filled and _CODE_FOLLOWS.fullmatch(filled[-1])
         ):
             filled.append(_compile(word, _in_code)(tags))

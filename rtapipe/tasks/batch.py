@@ -42,8 +42,6 @@ _ENDINGS: dict[str, Ending] = {
     "TIMEOUT": "timeout",
     "OUT_OF_MEMORY": "out_of_memory",
 }
-# Slurm accepts such jobs, and never runs them.
-_NEVER = ("PartitionConfig", "PartitionTimeLimit", "BadConstraints", "InvalidAccount", "InvalidQOS")
 
 
 @dataclass(eq=False, slots=True)
@@ -252,7 +250,7 @@ class BatchManager:
                 continue
             entry.absences = 0
             if row.state == "PENDING":
-                if row.reason in _NEVER:
+                if row.reason in slurm.NEVER:
                     entry.stop = entry.stop or ("lost", f"Slurm can never run it: {row.reason}")
                 self._wait(entry, None if row.reason == "None" else f"Slurm: {row.reason}")
             elif row.state in ("SUSPENDED", "STOPPED"):

@@ -8,6 +8,7 @@ import _signal  # type: ignore[import-not-found]  # `signal` wraps each call in 
 import _socket
 import faulthandler
 import gc
+import importlib
 import marshal
 import os
 import resource
@@ -212,6 +213,8 @@ def main(control: str, notes: str, home: str, wrapper: str = "") -> NoReturn:
     try:
         if wrapper:
             forker.load(wrapper)
+        else:
+            importlib.import_module("rtapipe.job.command")
         forker.serve()
     except ConnectionError:
         pass

@@ -1,10 +1,12 @@
 """The task manager of warm workers: one on this host, or several in Slurm allocations."""
 
+import contextlib
 import functools
 import heapq
 import itertools
 import logging
 import os
+import secrets
 import threading
 import time
 from collections.abc import Sequence
@@ -12,10 +14,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from rtapipe import times
+from rtapipe.errors import RtapipeError
 from rtapipe.job import files
 from rtapipe.job.command import describe_exit
 from rtapipe.job.spec import Tool
-from rtapipe.tasks import wire
+from rtapipe.tasks import slurm, wire
 from rtapipe.tasks.link import Link
 from rtapipe.tasks.protocol import Listener, Report, Task, notify
 
@@ -26,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _CLOSE_PATIENCE_S = 70
 _LONGEST_PAUSE_S = 10
+_ASK_SLURM_EVERY_S = 5
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +40,7 @@ class _Entry:
     seat: "_Seat | None" = None
     started: Report | None = None
     cancelled: bool = False
+    excuse: str | None = None  # why it was last said to wait
 
     def __lt__(self, other: "_Entry") -> bool:
         return (other.task.priority, self.number) < (self.task.priority, other.number)
@@ -46,6 +51,7 @@ class _Seat:
     """A worker that has been started."""
 
     link: Link
+    name: str
     slots: int
     replaces: "_Seat | None"
     ready: bool = False
@@ -67,11 +73,7 @@ class WorkerPool:
     def __init__(self, queue: "QueueSettings", home: str) -> None:
         self.slots = queue.slots
         self._queue, self._home = queue, home
-        self._allocations = None
-        if queue.mode == "slurm":
-            from rtapipe.tasks.slurm import Allocations
-
-            self._allocations = Allocations(queue, home)
+        self._allocations = slurm.Allocations(queue) if queue.mode == "slurm" else None
         self._workers = min(queue.workers, queue.slots) if self._allocations else 1
         self._lock = threading.RLock()
         self._closed = threading.Event()
@@ -80,9 +82,12 @@ class WorkerPool:
         self._numbers = itertools.count()
         self._seats: list[_Seat] = []
         self._threads: list[threading.Thread] = []
+        self._trouble: str | None = None
         self._preloads: set[tuple[str, int]] = set()
         for index in range(self._workers):
             self._open_seat(len(range(index, queue.slots, self._workers)))
+        if self._allocations:
+            threading.Thread(target=self._watch_allocations, daemon=True).start()
 
     def preload(self, tools: Sequence[Tool]) -> None:
         wanted = {
@@ -184,7 +189,6 @@ class WorkerPool:
 
     def _keep(self, slots: int, replaces: _Seat | None) -> None:
         """Keep one worker running, until the pool closes or a fresh allocation takes over."""
-        command = wire.python("worker", slots, int(self._queue.max_log_mb * 1e6), self._home)
         pause_s = 0.0
         while not self._closed.wait(pause_s):
             pause_s = min(2 * pause_s + 0.1, _LONGEST_PAUSE_S)
@@ -192,32 +196,52 @@ class WorkerPool:
                 with self._lock:
                     if self._closed.is_set():
                         return
-                    launch = self._allocations.wrap(command, slots) if self._allocations else None
-                    link = Link(*(launch or (command, self._home, None)))
-                    self._seats.append(seat := _Seat(link, slots, replaces))
+                    self._seats.append(seat := self._launch(slots, replaces))
             except OSError as error:
-                self._cannot_start(str(error))
+                self._cannot_start(str(error), hopeless=True)
                 continue
-            status, complaint = link.follow(functools.partial(self._hear, seat))
+            began = time.monotonic()
+            status, complaint = seat.link.follow(functools.partial(self._hear, seat))
             reason = f"the worker {describe_exit(status)}" + (f": {complaint}" if complaint else "")
             self._bury(seat, reason)
             if seat.replaced or self._closed.is_set():
                 return
             if seat.ready:
                 logger.warning("%s; starting another", reason)
-                pause_s = 0
+                pause_s = min(pause_s, 1) if time.monotonic() < began + 1 else 0
             else:
-                self._cannot_start(reason)
+                self._cannot_start(reason, not self._allocations or slurm.is_refusal(reason))
 
-    def _cannot_start(self, reason: str) -> None:
-        logger.error("cannot start a worker: %s", reason)
-        hopeless = not self._allocations or self._allocations.is_hopeless(reason)
+    def _launch(self, slots: int, replaces: _Seat | None) -> _Seat:
+        name, environment = f"rtapipe-worker-{secrets.token_hex(4)}", None
+        command = wire.python("worker", slots, int(self._queue.max_log_mb * 1e6), self._home)
+        if self._allocations:
+            command, environment = self._allocations.wrap(command, slots, name), slurm.environment()
+        return _Seat(Link(command, self._home, environment), name, slots, replaces)
+
+    def _watch_allocations(self) -> None:
+        """Find out why workers wait for Slurm, which `srun` does not say."""
+        while not self._closed.wait(_ASK_SLURM_EVERY_S):
+            with self._lock:
+                names = [seat.name for seat in self._seats if not seat.ready]
+            with contextlib.suppress(RtapipeError):
+                jobs = slurm.our_jobs() if names else {}
+                for row in (row for name in names for row in jobs.get(name, ())):
+                    if row.state == "PENDING":
+                        reason = f"the worker's allocation waits in Slurm: {row.reason}"
+                        self._cannot_start(reason, hopeless=row.reason in slurm.NEVER)
+
+    def _cannot_start(self, reason: str, hopeless: bool) -> None:
+        if reason != self._trouble:
+            logger.log(logging.ERROR if hopeless else logging.WARNING, "%s", reason)
+        self._trouble = reason
         with self._lock:
             if not any(seat.ready for seat in self._seats):
                 for entry in list(self._entries.values()):
                     if hopeless:
                         self._end(entry, ending="lost", reason=reason)
-                    else:
+                    elif entry.excuse != reason:
+                        entry.excuse = reason
                         waits = Report(entry.task.directory, "queued", times.now(), reason=reason)
                         self._pass_on(entry, waits)
 

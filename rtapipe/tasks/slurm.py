@@ -12,6 +12,8 @@ from rtapipe.tasks import wire
 if TYPE_CHECKING:
     from rtapipe.settings import QueueSettings
 
+# Slurm accepts a job that waits for one of these reasons, and never runs it.
+NEVER = ("PartitionConfig", "PartitionTimeLimit", "BadConstraints", "InvalidAccount", "InvalidQOS")
 _PATIENCE_S = 120
 # Our own allocation, if we run in one, and a user's display defaults must not leak into our calls.
 _DROPPED = re.compile(
@@ -81,18 +83,18 @@ def our_jobs() -> dict[str, list[QueueRow]]:
 class Allocations:
     """How warm workers are started under `srun`."""
 
-    def __init__(self, queue: "QueueSettings", home: str) -> None:
-        self._queue, self._home = queue, home
+    def __init__(self, queue: "QueueSettings") -> None:
+        self._queue = queue
         self.renew_after_s = 0.5 * queue.allocation_s
         self.retire_after_s = 0.9 * queue.allocation_s  # even if no successor has found room
 
-    def wrap(self, command: list[str], slots: int) -> tuple[list[str], str, dict[str, str]]:
-        srun = ["srun", "--unbuffered", "--quiet", "--job-name=rtapipe-worker", "--export=ALL"]
+    def wrap(self, command: list[str], slots: int, name: str) -> list[str]:
+        srun = ["srun", "--unbuffered", "--quiet", f"--job-name={name}", "--export=ALL"]
         srun += ["--nodes=1", "--ntasks=1", f"--cpus-per-task={slots}"]
         srun += [f"--time={math.ceil(self._queue.allocation_s / 60)}", *placement(self._queue)]
-        return wire.python("tether", os.getpid(), *srun, *command), self._home, environment()
+        return wire.python("tether", os.getpid(), *srun, *command)
 
-    @staticmethod
-    def is_hopeless(complaint: str) -> bool:
-        """Whether a failure to start comes from the settings, and not from a passing fault."""
-        return bool(_REFUSED.search(complaint)) and not _PASSING.search(complaint)
+
+def is_refusal(complaint: str) -> bool:
+    """Whether `srun` failed because of the settings, and not from a passing fault."""
+    return bool(_REFUSED.search(complaint)) and not _PASSING.search(complaint)

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
@@ -93,15 +93,25 @@ def send(pid: int, number: int) -> None:
         pass
 
 
-def kill_descendants(spare: Collection[int] = ()) -> None:
-    """Kill this process's descendants, again and again if they fork meanwhile."""
+def _kill_all(find: Callable[[list[Entry]], list[Entry]]) -> None:
+    """Look again until none is left, since they may fork meanwhile."""
     deadline = time.monotonic() + _KILL_PATIENCE_S
-    while (found := family(os.getpid(), processes(), spare)[1:]) and time.monotonic() < deadline:
+    while (found := find(processes())) and time.monotonic() < deadline:
         for entry in found:
             send(entry.pid, signal.SIGKILL)
 
 
+def kill_descendants(spare: Collection[int] = ()) -> None:
+    _kill_all(lambda table: family(os.getpid(), table, spare)[1:])
+
+
 def kill_session(leader: int) -> None:
-    for entry in processes():
-        if entry.session == leader:
-            send(entry.pid, signal.SIGKILL)
+    """Kill what a dead session leader left behind, with descendants that left the session."""
+    _kill_all(
+        lambda table: [
+            member
+            for entry in table
+            if entry.session == leader
+            for member in family(entry.pid, table)
+        ]
+    )
