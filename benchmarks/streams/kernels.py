@@ -109,7 +109,7 @@ def figures() -> Iterator[Figure]:
         peer = str(figure.peer).replace(PEERS, "sgn-ts")
         note = NOTES.get(workloads.kernel(figure.workload))
         yield dataclasses.replace(figure, peer=peer, note=note)
-    sides = [
+    sides: list[tuple[Path | str, str]] = [
         (sys.executable, "rtapipe.stream, rtapipe.series"),
         (peer_python(PEERS), "sgnts.sources, sgnts.transforms, sgnts.sinks"),
     ]

@@ -5,6 +5,7 @@ sixteenth. The unit is one frame.
 """
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -53,14 +54,15 @@ def error(name: str, output: Any) -> float:
     if kernel(name) == "resample":
         output, truth = np.fft.rfft(output)[..., :922], np.fft.rfft(x)[..., :922] / 8
     else:
-        truth = {
+        truths: dict[str, Callable[[], Any]] = {
             "amplify": lambda: 2 * x,
             "add": lambda: x + others[0],
             "gate": lambda: np.where(np.arange(len(x)) % frame < frame // 2, x, np.nan),
             "threshold": lambda: np.where(abs(x) >= 3.5, x, np.nan),
             "correlate": lambda: bank() @ np.array([np.roll(x, 2047 - k) for k in range(2048)]),
             "matmul": lambda: matrix() @ x,
-        }[kernel(name)]()
+        }
+        truth = truths[kernel(name)]()
     if (np.isnan(output) != np.isnan(truth)).any():
         return np.inf
     return float(np.nanmax(abs(output - truth)) / np.nanmax(abs(truth)))

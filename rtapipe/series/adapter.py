@@ -7,25 +7,13 @@ from itertools import chain
 from typing import Any, Literal
 
 from rtapipe import intervals
-from rtapipe.errors import ConfigurationError, InputError, unknown
+from rtapipe.errors import InputError
 from rtapipe.intervals import Span
 from rtapipe.series.clock import Regrid
 from rtapipe.series.frames import Series
 from rtapipe.stream import Transform
 
 Edges = Literal["zeros", "gap"]
-
-
-def choice(setting: str, value: Any, *allowed: str) -> Any:
-    if value not in allowed:
-        raise ConfigurationError(unknown(setting, str(value), allowed))
-    return value
-
-
-def at_least(setting: str, value: Any, least: float) -> Any:
-    if not value >= least:
-        raise ConfigurationError(f"{setting} is {value}; it must be at least {least}")
-    return value
 
 
 class Adapter(Transform):
@@ -109,7 +97,7 @@ class Adapter(Transform):
 
     def flush(self) -> Iterator[Any] | None:
         empty = [buffer.pad for buffer in self._buffers if buffer.newest is None]
-        if 0 < len(empty) < len(self._buffers):
+        if empty and any(f.start < f.stop for buffer in self._buffers for f in buffer.frames):
             raise InputError(f"input {empty[0]!r} ended before its first frame")
         return None
 

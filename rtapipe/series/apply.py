@@ -7,9 +7,10 @@ from typing import Any, Literal
 from rtapipe import intervals
 from rtapipe.errors import ConfigurationError, InputError
 from rtapipe.intervals import Span
-from rtapipe.series.adapter import Adapter, Edges, at_least, choice
+from rtapipe.series.adapter import Adapter, Edges
 from rtapipe.series.arithmetic import refuse_mixed_devices
-from rtapipe.series.arrays import Array, is_inexact, to_torch
+from rtapipe.series.arrays import Array, copied, is_inexact, to_torch
+from rtapipe.series.checks import choice, count
 from rtapipe.series.clock import Number, Sampled, exact
 from rtapipe.series.frames import Series
 
@@ -75,10 +76,10 @@ class Apply(Adapter):
     ) -> None:
         self._function = function
         self.inputs = inputs
-        self.before, self.after = (at_least("overlap", count, 0) for count in overlap)
-        self.stride = None if stride is None else at_least("stride", stride, 1)
+        self.before, self.after = (count("overlap", side) for side in overlap)
+        self.stride = None if stride is None else count("stride", stride, 1)
         self.aligned = aligned
-        self._decimate = at_least("decimate", decimate, 1)
+        self._decimate = count("decimate", decimate, 1)
         self._policy = choice("gap policy", gaps, "spread", "blank", "zero")
         self.edges = choice("edges", edges, "zeros", "gap")
         if stride is None and (aligned or decimate > 1 or gaps == "blank"):
@@ -102,7 +103,8 @@ class Apply(Adapter):
         marked = [window.with_gaps(window.not_finite()) for window in windows]
         low, high = windows[0].start + self.before, windows[0].stop - self.after
         start, stop = self._outputs(low, high)
-        output = self._function(*(window.filled(0) for window in marked))
+        # Copies, as a function that works in place would change what other branches see.
+        output = self._function(*(copied(window.filled(0)) for window in marked))
         if getattr(output, "shape", ())[-1:] != (stop - start,):
             found = list(output.shape) if hasattr(output, "shape") else type(output).__name__
             raise InputError(f"the function must return {stop - start} samples, not {found}")

@@ -6,17 +6,19 @@ from typing import Any, Literal
 import numpy as np
 
 from rtapipe.errors import ConfigurationError, InputError
-from rtapipe.series.adapter import Adapter, at_least, choice
+from rtapipe.series.adapter import Adapter
 from rtapipe.series.arrays import (
     Array,
     astype,
     coefficients,
     inexact,
+    is_complex,
     namespace,
     runs,
     to_numpy,
     to_torch,
 )
+from rtapipe.series.checks import at_least, choice
 from rtapipe.series.clock import Number, exact, locate
 from rtapipe.series.frames import Series
 from rtapipe.stream import Transform
@@ -36,7 +38,7 @@ class Amplify(Transform):
         self.factor = np.asarray(factor).item()  # A Python number leaves the dtype alone.
 
     def process(self, frame: Series) -> Series:
-        return frame.with_data(frame.data * self.factor)
+        return frame.with_data(inexact(frame.data) * self.factor)
 
 
 class Add(Adapter):
@@ -67,7 +69,7 @@ class Add(Adapter):
             terms, gaps = [window.filled(0) for window in windows], []
             if all(window.gaps for window in windows):
                 gaps = runs(np.all([window.gap_mask() for window in windows], 0), lead.start)
-        return Series(sum(terms[1:], terms[0]), lead.rate, lead.start, gaps, lead.epoch)
+        return Series(sum(terms[1:], inexact(terms[0])), lead.rate, lead.start, gaps, lead.epoch)
 
 
 def refuse_mixed_devices(pads: Sequence[str], frames: Sequence[Series]) -> None:
@@ -133,6 +135,8 @@ class Convert(Transform):
             return frame.with_data(data)
         xp, frame = namespace(data), frame.with_data(data)
         dtype = getattr(xp, self._dtype)
+        if is_complex(data) and "complex" not in self._dtype:
+            raise InputError(f"{frame!r} is complex: Apply a function that takes a part of it")
         if "int" in self._dtype:
             # Whole numbers have no NaN, so only a gap can say that they are missing.
             frame = frame.with_gaps(frame.not_finite())

@@ -19,7 +19,10 @@ def namespace(array: Array) -> Any:
 
 
 def to_numpy(array: Array) -> Array:
-    return array.numpy(force=True) if hasattr(array, "numpy") else np.asarray(array)
+    if not hasattr(array, "numpy"):
+        return np.asarray(array)
+    lacking = array.dtype == namespace(array).bfloat16
+    return (array.float() if lacking else array).numpy(force=True)
 
 
 def zeros(like: Array, length: int) -> Array:
@@ -112,6 +115,10 @@ def windows(array: Array, length: int, step: int) -> Array:
     if array.flags.c_contiguous:  # Ten times quicker than `as_strided`.
         return np.ndarray(shape, array.dtype, array, 0, strides)
     return np.lib.stride_tricks.as_strided(array, shape, strides)
+
+
+def copied(array: Array) -> Array:
+    return array.copy() if isinstance(array, np.ndarray) else array.clone()
 
 
 def contiguous(array: Array) -> Array:

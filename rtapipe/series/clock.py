@@ -27,14 +27,14 @@ def exact(value: Number) -> Exact:
 
 
 def exact_rate(value: Number) -> Exact:
-    """A sample rate in hertz. The float nearest to a simple ratio counts as that ratio.
+    """A rate or frequency in hertz. The float nearest to a simple ratio counts as that ratio.
 
     >>> exact_rate(1 / 60), exact_rate(1 / 1.024)
     (Fraction(1, 60), Fraction(125, 128))
     """
     rate = exact(value)
     if rate <= 0:
-        raise InputError(f"a sample rate must be positive, not {value}")
+        raise InputError(f"a rate or frequency must be positive, not {value}")
     if isinstance(value, float):
         simple = Fraction(rate).limit_denominator(1_000_000)
         if math.isclose(simple, value, rel_tol=1e-15):

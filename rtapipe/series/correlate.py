@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rtapipe.errors import ConfigurationError, InputError
-from rtapipe.series.adapter import Edges, at_least, choice
+from rtapipe.series.adapter import Edges
 from rtapipe.series.arrays import (
     Array,
     all_finite,
@@ -20,6 +20,7 @@ from rtapipe.series.arrays import (
     namespace,
 )
 from rtapipe.series.banks import Bank
+from rtapipe.series.checks import choice, count
 from rtapipe.series.clock import Exact, Number, exact, sample_at
 from rtapipe.series.events import Events
 from rtapipe.series.frames import Series
@@ -49,10 +50,10 @@ class Correlate(FiniteFilter):
         edges: Edges = "zeros",
     ) -> None:
         self._initial = None if filters is None else _checked(filters)
-        self._latency = latency
+        self._latency = None if latency == "centre" else count("latency", latency)
         self._convolve = convolve
         if np.ndim(fade) == 0:
-            fade = np.sin(np.pi / 2 * (np.arange(at_least("fade", fade, 0)) + 0.5) / fade) ** 2
+            fade = np.sin(np.pi / 2 * (np.arange(count("fade", fade)) + 0.5) / fade) ** 2
         self._fade = np.asarray(fade, float)
         self.edges = choice("edges", edges, "zeros", "gap")
         self._requests: deque[tuple[Array, Exact | None]] = deque()
@@ -83,8 +84,8 @@ class Correlate(FiniteFilter):
                 "there are no filters; AdaptiveCorrelate reads them from a pad"
             )
         *bank, length = shape = self._initial.shape
-        latency = length // 2 if self._latency == "centre" else self._latency
-        if latency not in range(length):
+        latency = length // 2 if self._latency is None else self._latency
+        if latency >= length:
             raise ConfigurationError(f"latency is {latency!r}; give 0 to {length - 1} or 'centre'")
         try:
             channels = np.broadcast_shapes(tuple(bank), tuple(frame.data.shape[:-1]))
@@ -132,7 +133,8 @@ class AdaptiveCorrelate(Correlate):
     """`Correlate`, with filters that arrive on a second pad. It is a gap until the first.
 
     That pad takes events with a column "filters", or a series of shape (..., taps, time). Each
-    event or sample takes effect at its time. A channel has NaN while its filter is not finite.
+    event or sample takes effect at its time, so the output waits until that pad has come as far,
+    if only with empty frames. A channel has NaN while its filter is not finite.
     """
 
     inputs = ("in", "filters")

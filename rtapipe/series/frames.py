@@ -57,8 +57,8 @@ class Series:
             if data.dtype.kind not in "biufc":
                 raise InputError(f"samples must be numbers, not {data.dtype}")
             data = data.astype(data.dtype.newbyteorder("="), copy=False)
-        if data.ndim == 0:
-            raise InputError("samples must be an array with time as its last axis")
+        if data.ndim == 0 or 0 in data.shape[:-1]:
+            raise InputError("samples must be an array of channels, with time as its last axis")
         channels = channel_axes(data)
         missing = ~to_numpy(namespace(data).isfinite(data)).any(channels)
         if hidden is not None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from rtapipe import intervals
 from rtapipe.errors import ConfigurationError, InputError
-from rtapipe.series.adapter import at_least
 from rtapipe.series.arrays import is_inexact, to_numpy
+from rtapipe.series.checks import count
 from rtapipe.series.clock import exact, sample_at
 from rtapipe.series.frames import Series
 from rtapipe.stream import Sink
@@ -40,8 +40,8 @@ class WriteHDF5(Sink):
             raise ConfigurationError(f"file_s and {_FIELD} in the file's name go together")
         if file_s is None and (keep, max_age_s) != (None, None):
             raise ConfigurationError("keep and max_age_s need file_s")
-        self._file_s = None if file_s is None else at_least("file_s", file_s, 1)
-        self._keep = None if keep is None else at_least("keep", keep, 1)
+        self._file_s = None if file_s is None else count("file_s", file_s, 1)
+        self._keep = None if keep is None else count("keep", keep, 1)
         self._max_age_s = math.inf if max_age_s is None else max_age_s
         self._file: Any = None
         self._previous: Series | None = None

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from rtapipe.errors import ConfigurationError
-from rtapipe.series.adapter import Adapter, Edges, at_least, choice
+from rtapipe.series.adapter import Adapter, Edges
 from rtapipe.series.arrays import Array, astype, coefficients, double, namespace, zeros
+from rtapipe.series.checks import at_least, choice
 from rtapipe.series.clock import Number, exact, samples
 from rtapipe.series.frames import Series
 from rtapipe.series.linear import chunk_length, cleaned, spoiled

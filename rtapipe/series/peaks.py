@@ -6,8 +6,9 @@ import numpy as np
 
 from rtapipe import intervals
 from rtapipe.errors import ConfigurationError
-from rtapipe.series.adapter import Adapter, at_least
+from rtapipe.series.adapter import Adapter
 from rtapipe.series.arrays import Array, beside, inexact, namespace, to_numpy
+from rtapipe.series.checks import at_least
 from rtapipe.series.clock import Number, Regrid, exact, samples
 from rtapipe.series.events import Events
 from rtapipe.series.frames import Series

@@ -14,6 +14,7 @@ from rtapipe.series.arrays import (
     windows,
 )
 
+_LARGEST_MATRIX = 1 << 20
 _SMALL = 1 << 15  # So few samples are quicker to copy than to call BLAS for in parts.
 
 
@@ -56,7 +57,8 @@ class Polyphase:
         self.taps, self.up, self.down = taps, up, down
         self.half = len(taps) // 2
         if up <= 32 or down <= 256:
-            self._block = up * -(-(16 if len(taps) > 32 * down else 8) // up)
+            wanted = min(16 if len(taps) > 32 * down else 8, _LARGEST_MATRIX // len(taps) + 1)
+            self._block = up * -(-wanted // up)
         else:
             self._block = max(size for size in range(1, 33) if up % size == 0)
         self._matrices: Array = None

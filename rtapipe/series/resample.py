@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from rtapipe.errors import ConfigurationError
-from rtapipe.series.adapter import Edges, at_least, choice
+from rtapipe.series.adapter import Edges
 from rtapipe.series.arrays import Array
+from rtapipe.series.checks import choice, count
 from rtapipe.series.clock import Exact, Number, Sampled, exact_rate
 from rtapipe.series.frames import Series
 from rtapipe.series.linear import FiniteFilter, chunk_length
@@ -67,7 +68,7 @@ class Resample(FiniteFilter):
 
     def __init__(self, rate: Number, *, half_width: int = 32, edges: Edges = "zeros") -> None:
         self.rate = exact_rate(rate)
-        self.half_width = at_least("half_width", half_width, 1)
+        self.half_width = count("half_width", half_width, 1)
         self.edges = choice("edges", edges, "zeros", "gap")
 
     def negotiate(self, spec: Any) -> Sampled:

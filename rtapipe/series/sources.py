@@ -11,8 +11,8 @@ import numpy as np
 
 from rtapipe import intervals, times
 from rtapipe.errors import ConfigurationError
-from rtapipe.series.adapter import at_least, choice
 from rtapipe.series.arrays import Array
+from rtapipe.series.checks import at_least, choice
 from rtapipe.series.clock import Exact, Number, Sampled, exact, exact_rate, locate, sample_at
 from rtapipe.series.frames import Series
 from rtapipe.stream import Source, Transform

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from rtapipe.errors import ConfigurationError
-from rtapipe.series.adapter import Adapter, at_least, choice
+from rtapipe.series.adapter import Adapter
 from rtapipe.series.arrays import Array, beside, double, namespace, to_numpy
+from rtapipe.series.checks import choice, count
 from rtapipe.series.clock import Number, exact, samples
 from rtapipe.series.correlate import AdaptiveCorrelate
 from rtapipe.series.frames import Series
@@ -42,7 +43,7 @@ class PSD(Adapter):
         average: Average = "median",
     ) -> None:
         self._segment_s = exact(segment_s)
-        self._segments = at_least("segments", segments, at_least("least", least, 1))
+        self._segments = count("segments", segments, count("least", least, 1))
         self._least = least
         self._median = choice("average", average, "median", "mean") == "median"
 
@@ -82,15 +83,15 @@ class PSD(Adapter):
         xp, recent = namespace(segment), self._recent[channel]
         spectrum = xp.fft.rfft((segment - segment.mean()) * self._window)
         recent.append((spectrum.real**2 + spectrum.imag**2) * self._scale)
-        count = len(recent)
-        if count < self._least:
+        held = len(recent)
+        if held < self._least:
             return
         stack = xp.stack(list(recent), -1)
         if self._median:
             ordered = np.sort(stack) if xp is np else stack.sort().values
             # The median of exponential variates lies below their mean (Allen et al. 2012).
-            bias = sum((-1) ** n / (n + 1) for n in range(count - 1 + count % 2))
-            estimate = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / (2 * bias)
+            bias = sum((-1) ** n / (n + 1) for n in range(held - 1 + held % 2))
+            estimate = (ordered[:, (held - 1) // 2] + ordered[:, held // 2]) / (2 * bias)
         else:
             estimate = stack.mean(-1)
         self._estimates[channel] = estimate

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from rtapipe import intervals
-from rtapipe.series.adapter import Adapter, at_least
+from rtapipe.errors import ConfigurationError
+from rtapipe.series.adapter import Adapter
 from rtapipe.series.arrays import (
     all_finite,
     any_between,
@@ -18,6 +19,7 @@ from rtapipe.series.arrays import (
     runs,
     to_numpy,
 )
+from rtapipe.series.checks import count
 from rtapipe.series.frames import Series
 
 
@@ -59,7 +61,7 @@ class Threshold(Adapter):
         self.threshold = float(threshold)
         self._below = below
         self._compare = ("__ge__", "__gt__", "__le__", "__lt__")[2 * below + strict]
-        self.after, self.before = (at_least("keep", count, 0) for count in keep)
+        self.after, self.before = (count("keep", side) for side in keep)
 
     def compute(self, window: Series) -> Series:
         magnitude = abs(inexact(window.data))
@@ -83,18 +85,21 @@ class Threshold(Adapter):
 
 
 class Validity(Adapter):
-    """An integer for each sample of the first input: bit n is set while input n has data."""
+    """An integer for each sample of the first input: bit n is set while input n is all valid."""
 
     edges = "gap"
 
     def __init__(self, inputs: Sequence[str]) -> None:
         self.inputs = inputs
-        at_least("the room for more inputs", 63 - len(inputs), 0)
+        if not 0 < len(inputs) < 64:
+            raise ConfigurationError(f"there are bits for 1 to 63 inputs, not {len(inputs)}")
 
     def compute(self, *windows: Any) -> Series:
         lead = windows[0]
         bits = np.zeros(lead.stop - lead.start, np.int64)
         for bit, window in enumerate(windows):
+            if isinstance(window, Series):
+                window = window.with_gaps(window.not_finite())
             gaps = intervals.clip(self.gaps_on_first(bit, window), lead.start, lead.stop)
             bits[~mask_of(gaps, lead.start, lead.stop)] |= 1 << bit
         return Series(beside(bits, lead.data), lead.rate, lead.start, (), lead.epoch)

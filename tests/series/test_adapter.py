@@ -156,6 +156,18 @@ def test_apply_decimates(on_boundary, start_s, means):
     assert_matches(output, np.array(means))
 
 
+def test_a_function_that_works_in_place_harms_no_other_branch():
+    frame = series(np.ones(9))
+    assert run(frame, [4], Apply(lambda x: np.negative(x, out=x))).data.sum() == -9
+    assert frame.data.sum() == 9
+
+
+def test_an_empty_stream_gives_an_empty_one_but_a_missing_input_is_an_error():
+    assert Graph([series(np.ones(0))], Whiten()).collect() == []
+    with pytest.raises(InputError, match="'b' ended before its first frame"):
+        gather([Signal(1, 1, 3), Signal(1, 1, 0)], Add())
+
+
 def test_apply_takes_several_inputs():
     a, b = series(noise(90), holes=[(5, 5)]), series(noise(90, seed=1), holes=[(50, 1)])
     output = gather([cut(a, [7]), cut(b, [40])], Apply(np.multiply, ["a", "b"]))
@@ -165,6 +177,8 @@ def test_apply_takes_several_inputs():
 def test_apply_refuses_what_would_depend_on_framing_or_lose_time():
     with pytest.raises(ConfigurationError, match="need a stride"):
         Apply(abs, gaps="blank")
+    with pytest.raises(ConfigurationError, match=r"stride is 0.5; it must be a whole number"):
+        Apply(abs, stride=0.5)
     with pytest.raises(InputError, match=r"must return 9 samples, not \[10\]"):
         run(series(noise(9)), [9], Apply(abs, overlap=(1, 0)))
 

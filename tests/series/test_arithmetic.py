@@ -6,6 +6,7 @@ from hypothesis import given, settings
 
 from rtapipe.errors import ConfigurationError, InputError
 from rtapipe.series import Add, Amplify, Convert, MatMul, Shift, Signal, SumChannels, gather
+from rtapipe.stream import Group
 from tests.series.support import (
     assert_matches,
     cut,
@@ -54,6 +55,12 @@ def test_add_lines_up_inputs_of_other_starts_and_frames(place, policy, cut_a, cu
     assert_matches(output, terms.sum(0) if policy == "spread" else zeroed)
 
 
+def test_small_integers_do_not_overflow():
+    frame = series(np.array([100], "int8"))
+    assert run(frame, [1], Amplify(2)).data.tolist() == [200]
+    assert gather([cut(frame, [1]), cut(frame, [1])], Add()).data.tolist() == [200]
+
+
 def test_add_refuses_other_rates_before_the_run():
     with pytest.raises(ConfigurationError, match=r"Add.*'a'.*100 Hz.*'b'.*128 Hz"):
         gather([Signal(1, 100), Signal(1, 128)], Add())
@@ -91,6 +98,7 @@ def test_nan_does_not_become_a_valid_integer(place):
     [
         (lambda: Convert("tpu"), "cannot convert to 'tpu'"),
         (lambda: Convert(dtype="flaot32"), "closest is 'float32'"),
+        (lambda: Group(Amplify(1j), Convert(dtype="float32")), "is complex"),
         (lambda: MatMul(MATRIX), "does not fit"),
         (lambda: SumChannels(), "no channels"),
     ],

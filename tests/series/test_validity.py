@@ -77,5 +77,6 @@ def test_what_is_not_finite_passes_no_threshold(place, options, passed):
 @everywhere
 def test_validity_has_a_bit_for_each_input(place):
     slow, fast = series(noise(4), 1, holes=[(0, 1)]), series(noise(30), 10, holes=[(15, 1)])
+    slow.data[2] = np.nan
     output = home(gather([cut(slow, [1], place), cut(fast, [7])], Validity(["a", "b"])), place)
-    assert (output.data.tolist(), output.gaps) == ([0b10, 0b01, 0b11, 0b01], [])
+    assert (output.data.tolist(), output.gaps) == ([0b10, 0b01, 0b10, 0b01], [])
