@@ -9,7 +9,8 @@ from rtapipe import times
 from rtapipe.job import Job
 from rtapipe.science.bursts import report
 from rtapipe.science.bursts.counting import Counter, joined_at, light_curve
-from rtapipe.science.bursts.search import BurstSearch, Findings, Settings
+from rtapipe.science.bursts.findings import Findings
+from rtapipe.science.bursts.search import BurstSearch, Settings
 from rtapipe.science.deliveries import by_detector
 from rtapipe.science.readers import Band, CountFile, PhotonFile
 from rtapipe.stream import Graph

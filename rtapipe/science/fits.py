@@ -75,6 +75,11 @@ class Clock:
         """One reading, in Unix microseconds."""
         return int(self.instants([reading])[0])
 
+    def reading(self, instant: int) -> float:
+        """The lowest reading that rounds to an instant."""
+        counted = times.utc_to_tai(instant) if self.counts_leaps else instant
+        return (counted - self.zero - 0.5) / self.unit
+
     def instants(self, readings: ArrayLike) -> NDArray[np.int64]:
         """Readings in Unix microseconds. A leap second collapses onto its end."""
         elapsed = np.multiply(readings, self.unit, dtype=np.float64)
@@ -132,8 +137,7 @@ class Table:
     def column(self, name: str, rows: slice = _EVERY_ROW) -> NDArray[Any]:
         """Some rows of a numeric column, with the shape that TDIM gives, in NumPy order."""
         stored = self._stored(name)[rows]
-        number = self._layout(name)[0]
-        scale, zero = self.header.get(f"TSCAL{number}", 1), self.header.get(f"TZERO{number}", 0)
+        scale, zero = self._scaling(name)
         if scale == 1 and zero == 0:
             return stored.astype(stored.dtype.newbyteorder("="))
         whole = stored.dtype.kind in "iu" and stored.itemsize < 8 and scale == 1 and zero % 1 == 0
@@ -173,9 +177,8 @@ class Table:
 
     def first_row_at(self, instant: int, name: str = "TIME") -> int:
         """The first row at or after an instant, in a table that is sorted by time."""
-        return bisect.bisect_left(
-            range(len(self)), instant, key=lambda row: self.times(name, slice(row, row + 1))[0]
-        )
+        scale, zero = self._scaling(name)
+        return bisect.bisect_left(self._stored(name), (self.clock.reading(instant) - zero) / scale)
 
     def error(self, complaint: str) -> InputError:
         return InputError(f"{self.file.path}: table {self.name} {complaint}")
@@ -184,6 +187,10 @@ class Table:
         if name not in self:
             raise self.error(f"has no column {name}, only {', '.join(self.columns)}")
         return self.columns[name.upper()]
+
+    def _scaling(self, name: str) -> tuple[float, float]:
+        number = self._layout(name)[0]
+        return self.header.get(f"TSCAL{number}") or 1, self.header.get(f"TZERO{number}") or 0
 
     def _stored(self, name: str) -> NDArray[Any]:
         number, offset, repeat, code = self._layout(name)

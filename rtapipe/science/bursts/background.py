@@ -2,8 +2,8 @@
 
 The curve is summed into cells, thirty to the longest burst. In each block of five such bursts,
 boxes compete with higher polynomial orders to explain the cells, and those that win are masked.
-What is left are the side bands. A burst is thus kept out of its own background whatever its length,
-and a swing as slow as a satellite's spin is followed instead of being taken for one.
+What is left are the side bands. A burst is thus kept out of its own background, and a swing
+as slow as a satellite's spin is followed instead of being taken for one.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rtapipe.science.bursts.noise import slow_noise
 from rtapipe.science.statistics import Floats, li_ma
 from rtapipe.series import Bins
-from rtapipe.series.arrays import runs
+from rtapipe.series.arrays import mask_of, runs
 from rtapipe.times import SECOND
 
 Mask = NDArray[np.bool_]
@@ -70,9 +70,9 @@ def without_dropouts(bins: Bins, longest_burst: int) -> Bins:
         return bins
     _, cells = summed(bins, max(longest_burst // CELLS_PER_BURST, 1))
     cells = cells[cells.counts > 0]
-    if np.median(cells.counts) < 5:
+    usual_rate = np.quantile(cells.counts / cells.exposure, 0.1)  # low, or a burst could set it
+    if usual_rate * np.median(cells.exposure) < 5:
         return bins
-    usual_rate = np.median(cells.counts / cells.exposure)
     edges = np.flatnonzero(np.diff(bins.counts == 0, prepend=False, append=False)).reshape(-1, 2)
     expected = np.diff(np.r_[0, bins.exposure.cumsum()][edges]).ravel() * usual_rate
     working = np.ones(len(bins), bool)
@@ -140,27 +140,27 @@ def _fit_block(cells: Bins, longest_burst: int, noise: float) -> Floats:
     orders = min(2 + int(2 * np.ptp(time) * SECOND / longest_burst), len(_ORDER_COSTS))
     basis = legvander(2 * (time - time[0]) / np.ptp(time) - 1, orders - 1)
     side_band, excess = np.ones(len(cells), bool), np.zeros(len(cells), bool)
-    while box := _best_box(cells, basis, side_band, noise):
+    plain, may_step = [(*span, True) for span in runs(_plain_excess(cells, noise))], True
+    while box := plain[0] if plain else _best_box(cells, basis, side_band, noise, may_step):
         first, last, is_excess = box
-        if (
-            is_excess
-            and last - first > _STEP
-            and not (side_band[:first].any() and side_band[last:].any())
-        ):
-            step = first if side_band[:first].any() else last
-            before, after = (
-                _fit_block(part, longest_burst, noise)
-                for part in (cells[: step - 1], cells[step + 1 :])
-            )
-            return np.hstack([before, _unknown(2), after])
-        side_band[first:last] = False
+        others = side_band & ~mask_of([(first, last)], 0, len(cells))
+        if last - first > _STEP and not (others[:first].any() and others[last:].any()):
+            if _is_plateau(cells[first:last], cells[others]):
+                step = first if others[:first].any() else last
+                parts = cells[: max(step - 1, 0)], cells[step + 1 :]
+                before, after = (_fit_block(part, longest_burst, noise) for part in parts)
+                return np.hstack([before, _unknown(len(cells) - sum(map(len, parts))), after])
+            if not plain:
+                may_step = False
+                continue
+        side_band, plain = others, plain[1:]
         excess[first:last] |= is_excess
     side_band = _without_wings(cells, side_band, excess, noise)
     return np.vstack([*_polynomial(cells, basis, side_band, noise), side_band, excess])
 
 
 def _best_box(
-    cells: Bins, basis: Floats, side_band: Mask, noise: float
+    cells: Bins, basis: Floats, side_band: Mask, noise: float, may_step: bool
 ) -> tuple[int, int, bool] | None:
     """The excess or dip that best improves on a polynomial, if any pays its cost."""
     kept = np.flatnonzero(side_band)
@@ -177,6 +177,10 @@ def _best_box(
     edge = np.arange(len(kept) + 1)
     i, j = edge[:, None], edge[None, :]
     allowed = (j > i) & (j - i <= len(kept) - _FEWEST)
+    place = np.r_[kept, kept[-1] + 1]
+    wide = np.r_[0, kept + 1][None, :] - place[:, None] > _STEP
+    if not may_step:
+        allowed &= ~wide | ((i > 0) & (j < len(kept)))
     cost = np.where(allowed, _BOX_COST * np.maximum((j - i) / CELLS_PER_BURST, 1), np.inf)
     # A long dip at the start is rather the quiet before a burst.
     may_dip = (j - i <= CELLS_PER_BURST // 2) & (j - i <= np.maximum(i, 1))
@@ -192,7 +196,7 @@ def _best_box(
         total = sums[None, :, order] - sums[:, None, order]
         gain = total**2 * (may_dip | (total > 0)) / np.maximum(unexplained, 1e-9 * exposure[-1])
         # With a supple polynomial, any sharp rise would pass for a step.
-        score = cost - (gain if order <= 2 else gain * (j - i <= _STEP))
+        score = cost - (gain if order <= 2 else gain * ~wide)
         first, last = divmod(int(score.argmin()), len(edge))
         if scores[order] + score[first, last] < best:
             best = scores[order] + score[first, last]
@@ -204,7 +208,22 @@ def _noise(values: Floats, weight: Floats, known: float) -> float:
     """The scatter of weighted values about their two neighbours."""
     variance = weight**-2
     bends = np.diff(values, 2) / np.sqrt(variance[:-2] + 4 * variance[1:-1] + variance[2:])
-    return slow_noise(bends, len(bends) / 3, known)
+    return slow_noise(bends, 2, CELLS_PER_BURST, known)
+
+
+def _plain_excess(cells: Bins, noise: float) -> Mask:
+    """No drift doubles the rate, though a polynomial could follow a smooth burst that does."""
+    rates = cells.counts / cells.exposure
+    twice = 2 * min(np.median(rates), np.median(rates[:5])) * cells.exposure
+    excess: Mask = cells.counts > twice + 5 * noise * np.sqrt(twice + 1)
+    return excess if len(cells) - excess.sum() >= _FEWEST else np.zeros_like(excess)
+
+
+def _is_plateau(raised: Bins, others: Bins) -> bool:
+    """Whether an excess stays up, where a burst would fade."""
+    quarters = np.arange(4) * len(raised) // 4
+    rates = np.add.reduceat(raised.counts, quarters) / np.add.reduceat(raised.exposure, quarters)
+    return bool(2 * rates.min() > rates.max() + others.counts.sum() / others.exposure.sum())
 
 
 def _without_wings(cells: Bins, side_band: Mask, excess: Mask, noise: float) -> Mask:

@@ -1,12 +1,15 @@
 """How much more than Poisson counts a detector scatters. A noise of 1 is Poisson's."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from rtapipe.science.statistics import Floats, p_value
 from rtapipe.series import Bins
+
+SPIKE_SIGMA = 3.0
 
 
 def white_noise(bins: Bins) -> float:
@@ -24,16 +27,40 @@ def white_noise(bins: Bins) -> float:
     return _widened(scatter, samples) if _exceeds(scatter, samples, doubt) else 1.0
 
 
-def slow_noise(residuals: Floats, samples: float, known: float) -> float:
+def slow_noise(residuals: Floats, overlap: float, burst: int, known: float) -> float:
     """The scatter of residuals over Poisson's, if it is clearly more than is already `known`.
 
-    `samples` is how many of them are independent.
+    It takes `overlap` of them to make an independent one, and `burst` to span the longest burst.
+    Noise is everywhere, so the wildest stretch of that length does not count.
     """
-    if samples < 8:
+    if (samples := (len(residuals) - burst) / overlap) < 8:
         return known
-    scatter = _scatter(residuals)
+    power = np.r_[0, np.cumsum(residuals**2)]
+    wildest = int((power[burst:] - power[: len(power) - burst]).argmax())
+    scatter = _scatter(np.delete(residuals, slice(wildest, wildest + burst)))
     clear = _exceeds(scatter / known, samples, 4 if known == 1 else 0)
     return _widened(scatter, samples) if clear else known
+
+
+@dataclass(frozen=True, slots=True)
+class Spikes:
+    """An exponential tail of noise, such as showers of particles give a ratemeter."""
+
+    rate_hz: float  # of peaks above `SPIKE_SIGMA`
+    scale: float
+
+    @classmethod
+    def among(cls, peaks: Floats, gaussian: float, seconds: float) -> "Spikes | None":
+        """The tail of some peaks, if there are clearly more than the `gaussian` number."""
+        modest = peaks[peaks < 2 * SPIKE_SIGMA] - SPIKE_SIGMA  # higher ones may well be bursts
+        if len(modest) < gaussian + 2 * math.sqrt(gaussian) + 4:
+            return None
+        return cls(len(modest) / seconds, min(float(modest.mean()), 1.0))
+
+    def worth(self, significance: float, trials_hz: float) -> float:
+        """The significance that is as rare in Gaussian noise as this one is here."""
+        log_chance = math.log(self.rate_hz / trials_hz) - (significance - SPIKE_SIGMA) / self.scale
+        return min(significance, -float(special.ndtri_exp(min(log_chance, -1))))
 
 
 def _exceeds(scatter: float, samples: float, sigmas: float) -> bool:

@@ -10,12 +10,12 @@ import numpy as np
 from rtapipe import times
 from rtapipe.intervals import Span
 from rtapipe.science.bursts.background import summed
-from rtapipe.science.bursts.search import Candidate, Findings
+from rtapipe.science.bursts.findings import Candidate, Findings
 from rtapipe.science.bursts.windows import Curve
 from rtapipe.series import Bins
 from rtapipe.times import SECOND
 
-_MOST_ROWS = 4096
+_MOST_ROWS = 1024
 _MOST_LISTED = 100
 _HEADLINE = ("significance", "time", "duration_s", "post_trials_significance", "far_hz")
 

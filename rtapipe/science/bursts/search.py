@@ -10,18 +10,19 @@ from rtapipe.intervals import Span
 from rtapipe.science import statistics
 from rtapipe.science.bursts.background import (
     CELLS_PER_BURST,
+    Mask,
     fit_background,
     rise_above,
     without_dropouts,
 )
-from rtapipe.science.bursts.noise import white_noise
-from rtapipe.science.bursts.windows import Curve, Timescale, effective_trials, scan
+from rtapipe.science.bursts.findings import LIMIT_SIGMA, Candidate, Findings, Limit, Share
+from rtapipe.science.bursts.noise import SPIKE_SIGMA, Spikes, white_noise
+from rtapipe.science.bursts.windows import Curve, Instants, Timescale, effective_trials, scan
 from rtapipe.series import Bins
 from rtapipe.series.arrays import runs
 from rtapipe.stream import Transform
 from rtapipe.times import SECOND, micros
 
-LIMIT_SIGMA = 3.0
 CONFIRMING_SIGMA = 3.0
 
 
@@ -43,54 +44,6 @@ class Settings:
         while durations[-1] < micros(longest):
             durations.append(min(2 * durations[-1], micros(longest)))
         return durations
-
-
-@dataclass(frozen=True, slots=True)
-class Share:
-    """What one detector saw of a candidate."""
-
-    detector: str
-    counts: float
-    background: float
-    noise: float  # as a multiple of Poisson's
-    significance: float
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """The best window of a burst, or of the noise."""
-
-    start: int
-    stop: int
-    significance: float
-    shares: Sequence[Share]  # the most significant first
-    onset: int  # the start of the burst's first significant window
-    post_trials_significance: float
-    trials: float
-    far_hz: float
-    continued: bool = False  # the data before the span already showed it
-    set_aside: str | None = None  # why it is no candidate of this span
-
-
-@dataclass(frozen=True, slots=True)
-class Limit:
-    """No window of this duration held more counts from a source, at `LIMIT_SIGMA`."""
-
-    detector: str
-    duration_s: float
-    counts: float
-
-
-@dataclass(frozen=True, slots=True)
-class Findings:
-    """`best` is None if no window is the span's own; `bursts` are above the threshold."""
-
-    curves: Sequence[Curve] = ()
-    searched_s: float = 0.0
-    best: Candidate | None = None
-    bursts: Sequence[Candidate] = ()
-    set_aside: Sequence[Candidate] = ()
-    limits: Sequence[Limit] = ()
 
 
 @dataclass
@@ -140,10 +93,34 @@ class _Search:
         )
         self.separation = micros(options.separation_s)
         self.curves = list(self._curves())
-        self.timescales = scan(self.curves, durations, options.measure_noise) if self.curves else []
+        self.timescales = (
+            scan(self.curves, durations, self.longest_burst, options.measure_noise)
+            if self.curves
+            else []
+        )
         self.tried = [(int(self._inside(t.stops).sum()), t.steps) for t in self.timescales]
         live = intervals.merge(span for curve in self.curves for span in _stretches(curve.bins, 0))
         self.searched_s = intervals.length(intervals.clip(live, *span)) / SECOND
+        self.spikes = self._spikes(intervals.length(live) / SECOND)
+
+    def _spikes(self, seconds: float) -> Spikes | None:
+        if not any(noise > 1 for timescale in self.timescales for noise in timescale.noise):
+            return None
+        _, stops, sigmas = self._above(SPIKE_SIGMA)
+        order = stops.argsort()
+        apart = np.diff(stops[order], prepend=-np.inf) > self.timescales[-1].duration
+        peaks = np.maximum.reduceat(sigmas[order], np.flatnonzero(apart))
+        trials = effective_trials([(len(t.stops), t.steps) for t in self.timescales], SPIKE_SIGMA)
+        return Spikes.among(peaks, trials * statistics.p_value(SPIKE_SIGMA), seconds)
+
+    def _above(self, level: float) -> tuple[Instants, Instants, statistics.Floats]:
+        """The timescale, end and significance of each window that reaches a level."""
+        hot = [(t, t.significance >= level) for t in self.timescales]
+        return (
+            np.repeat(np.arange(len(hot)), [loud.sum() for _, loud in hot]),
+            np.concatenate([t.stops[loud] for t, loud in hot]),
+            np.concatenate([t.significance[loud] for t, loud in hot]),
+        )
 
     def _curves(self) -> Iterator[Curve]:
         for name, bins in self.bins.items():
@@ -153,7 +130,7 @@ class _Search:
                 if len(curve.bins):
                     yield curve
 
-    def _inside(self, stops: np.ndarray) -> np.ndarray:
+    def _inside(self, stops: Instants) -> Mask:
         return (stops > self.span[0]) & (stops <= self.span[1])
 
     def findings(self) -> Findings:
@@ -183,10 +160,7 @@ class _Search:
 
     def _bursts(self, level: float) -> Iterator[tuple[Span, Candidate]]:
         """Windows above a level, grouped by the burst that they see, and each group's extent."""
-        hot = [(t, t.significance >= level) for t in self.timescales]
-        stops = np.concatenate([t.stops[loud] for t, loud in hot])
-        sigmas = np.concatenate([t.significance[loud] for t, loud in hot])
-        scales = np.repeat(np.arange(len(hot)), [loud.sum() for _, loud in hot])
+        scales, stops, sigmas = self._above(level)
         starts = stops - np.array([t.duration for t in self.timescales])[scales]
         spans = list(zip(starts.tolist(), stops.tolist(), strict=True))
         for curve in self.curves:  # a masked excess joins the windows that rise out of it
@@ -270,15 +244,18 @@ class _Search:
                 rows = curve.rows(stop - timescale.duration, stop)
                 start = min(start, int(curve.bins.starts[rows.start]))
         trials = effective_trials(self.tried, significance)
+        worth = significance
+        if self.spikes:
+            worth = self.spikes.worth(significance, trials / self.searched_s)
         return Candidate(
             start=start,
             stop=stop,
             significance=float(significance),
             shares=sorted(shares, key=lambda share: -share.significance),
             onset=start,
-            post_trials_significance=float(statistics.post_trials(significance, trials)),
+            post_trials_significance=float(statistics.post_trials(worth, trials)),
             trials=trials,
-            far_hz=float(trials * statistics.p_value(significance) / self.searched_s),
+            far_hz=float(trials * statistics.p_value(worth) / self.searched_s),
         )
 
     def _limits(self) -> Iterator[Limit]:

@@ -95,9 +95,11 @@ class Timescale:
     noise: Sequence[float]  # by detector, as a multiple of Poisson's
 
 
-def scan(curves: Sequence[Curve], durations: Sequence[int], measure: bool) -> list[Timescale]:
+def scan(
+    curves: Sequence[Curve], durations: Sequence[int], longest_burst: int, measure: bool
+) -> list[Timescale]:
     """Slide each duration, shortest first. With `measure`, noise is taken from the data."""
-    edges = np.unique(np.concatenate([curve.bins.stops for curve in curves]))
+    edges = np.sort(np.concatenate([curve.bins.stops for curve in curves]), kind="stable")
     noise = [curve.noise for curve in curves]
     timescales = []
     for duration in durations:
@@ -110,7 +112,8 @@ def scan(curves: Sequence[Curve], durations: Sequence[int], measure: bool) -> li
             sums = curve.sums(stops, duration)
             if measure:
                 quiet = sums.residual()[sums.quiet & (sums.background > 5)]
-                noise[index] = slow_noise(quiet, len(quiet) / max(2 * steps / 3, 1), noise[index])
+                burst = round(steps * longest_burst / duration)
+                noise[index] = slow_noise(quiet, max(2 * steps / 3, 1), burst, noise[index])
             each[index] = sums.significance(noise[index])
         significance = combine(each)
         tried = np.isfinite(significance)
@@ -128,7 +131,7 @@ def combine(each: Floats) -> Floats:
     binomial mixture of chi-squares. So detectors that face away cost little, and none is chosen.
 
     >>> combine(np.array([[4.0, 4.0, 4.0], [np.nan, -1.0, 4.0]])).round(2)
-    array([4.  , 3.65, 5.38])
+    array([4.  , 3.68, 5.39])
     """
     if len(each) == 1:
         return each[0]  # type: ignore[no-any-return]

@@ -27,7 +27,7 @@ _BATCH_SAMPLES = 1 << 22
 def welch(samples: Any, rate: int) -> Any:
     """The one-sided density, as the median over half-overlapping Hann segments."""
     length = SEGMENT_S * rate
-    window = np.hanning(length + 1)[:-1].astype(samples.dtype)
+    window = np.sin(np.arange(length, dtype=samples.dtype) * (np.pi / length)) ** 2
     spectra = fft.rfft(sliding_window_view(samples, length)[:: length // 2] * window)
     count = len(spectra)
     ordered = np.sort(np.ascontiguousarray((spectra.real**2 + spectra.imag**2).T))
@@ -104,7 +104,8 @@ class MatchedFilter(Transform):
             templates = np.stack([t.spectrum(length, rate) for t in self._bank[index:][:batch]])
             templates *= gain
             # With this norm, each quadrature of the result has unit variance in noise.
-            templates *= np.sqrt(2 * length / (np.abs(templates) ** 2 @ power))[:, None]
+            variance = np.einsum("tf,f->t", np.abs(templates) ** 2, power)
+            templates *= np.sqrt(2 * length / np.where(variance > 0, variance, np.inf))[:, None]
             series = self._inverse(whitened * templates.conj(), length)
             row, sample, snr = _peaks(series[:, first - block.start : last - block.start], rate)
             found.append([row + index, sample + first, snr])
@@ -116,7 +117,7 @@ class MatchedFilter(Transform):
         yield Events.of(columns, [(start, stop)])
 
     def _whiten(self, strain: Any, rate: int, length: int) -> tuple[Any, Any, Any]:
-        """The filter's gain, the whitened spectrum, and its noise power: one, but for sharp lines."""
+        """The filter's gain, the whitened spectrum, and its noise power, which is near one."""
         # Single precision is twice as fast, and ample once the strain is of order one.
         samples = ((strain - strain.mean()) / np.ptp(strain)).astype(np.float32)
         density = welch(samples, rate)

@@ -40,7 +40,7 @@ class Template:
         wrapped[: len(self.samples) - self.merger] = self.samples[self.merger :]
         wrapped[len(wrapped) - self.merger :] = self.samples[: self.merger]
         spectrum = fft.rfft(wrapped)[: length // 2 + 1]
-        return np.pad(spectrum, (0, length // 2 + 1 - len(spectrum)))  # type: ignore[no-any-return]
+        return np.pad(spectrum, (0, length // 2 + 1 - len(spectrum)))
 
 
 def read_bank(paths: Sequence[Path], low_hz: float) -> list[Template]:

@@ -4,17 +4,25 @@ import csv
 import io
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rtapipe import times
 from rtapipe.errors import InputError
 
 MAX_BYTES = 256 << 20
 _MAX_TITLE_LINES = 200
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--"}
+# Not a comment, a total, or a row with no digit, such as an empty one or one of units.
+_DATA = re.compile(r'(?![\s"]*(#|total|sum))\D*\d', re.IGNORECASE)
+_DATE = re.compile(r"(\S+|\d+ [^\W\d]+ \d+|[^\W\d]+ \d+, \d+),?(?: +(\d\d?):(.*))?")
+_DATE_FORMS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
+_JSON = re.compile(r'\s*(\{|".*?":)')
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -33,9 +41,7 @@ class Columns:
             raise InputError(f"{path} is not FITS, HDF5 or a table in UTF-8 text") from None
         self.names, self._separator, first = self._find_header(lines, is_header)
         self.lines = [
-            number
-            for number, line in enumerate(lines[first:], first + 1)
-            if (text := line.strip(' \t\n,;|"')) and not text.startswith("#")
+            number for number, line in enumerate(lines[first:], first + 1) if _DATA.match(line)
         ]
         if not self.lines:
             raise InputError(f"{path} has no rows of data")
@@ -50,13 +56,13 @@ class Columns:
         self, lines: list[str], is_header: Callable[[list[str]], bool]
     ) -> tuple[list[str], str | None, int]:
         for number, line in enumerate(lines[:_MAX_TITLE_LINES]):
-            if re.fullmatch(r"(\s*[-+]?\d[\d.eE+-]*\s)+\s*", line[:1000] + " "):
+            if re.fullmatch(r"(\s*[-+]?\d[\d.eE+-]*\s){2,}\s*", line[:1000] + " "):
                 return [], None, number
             for separator in ("\t", ";", ",", "|", None):
                 (names,) = self._split([line.lstrip("# ")[:10_000].rstrip() or "-"], separator)
                 while names and not names[-1]:
                     names.pop()
-                if len(names) > 1 and is_header(names):
+                if len(names) > 1 and is_header(names) and not _JSON.match(line):
                     return names, separator, number + 1
         raise InputError(
             f"{self.path} is not FITS, HDF5 or a table with a header line such as time,counts"
@@ -100,7 +106,40 @@ class Columns:
                 values[row] = np.nan if plain.lower() in _MISSING else float(plain)
             except ValueError:
                 raise self.error(row, f"has {cell[:40]!r} where a number should be") from None
+        if np.isnan(values).all():
+            raise self.error(0, f"has nothing in column {column + 1}, nor has any other")
         return values
+
+    def has_dates(self, column: int) -> bool:
+        return bool(re.match(r"\d{4}-\d|\d{8}T|.*(\d[:/]|\.\d+\.\d{4})", self._rows[0][column]))
+
+    def dates(self, column: int) -> NDArray[np.int64]:
+        """A column of calendar times, in Unix microseconds. With no zone they are UTC."""
+        instants = np.empty(len(self._rows), np.int64)
+        for row, cell in enumerate(self._as_iso(self.text(column))):
+            try:
+                instants[row] = times.parse(cell)
+            except InputError as error:
+                raise self.error(row, f"has no usable time: {error}") from None
+        return instants
+
+    def _as_iso(self, cells: list[str]) -> list[str]:
+        """Respell a spreadsheet's dates, if all the column fits just one reading."""
+        if re.match(r"\d{4}[-\d]", cells[0]):
+            return cells
+        parts = [match.groups() for cell in cells if (match := _DATE.fullmatch(cell))]
+        days, readings = sorted({day for day, _, _ in parts}), set()
+        for form in _DATE_FORMS:
+            with suppress(ValueError):
+                readings.add(tuple(datetime.strptime(day, form).date() for day in days))
+        if len(parts) < len(cells) or not readings:
+            return cells
+        if len(readings) > 1:
+            raise self.error(
+                0, f"has {cells[0]}, with the day or the month first: write YYYY-MM-DD"
+            )
+        dates = dict(zip(days, readings.pop(), strict=True))
+        return [f"{dates[day]} {int(hour or 0):02}:{rest or '00'}" for day, hour, rest in parts]
 
     def _refuse_grouping_dots(self, cells: Sequence[str]) -> None:
         """Where commas are decimal, 1.024 counts may be 1024."""

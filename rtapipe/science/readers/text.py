@@ -42,7 +42,7 @@ def read(path: Path, opened: BinaryIO) -> PhotonFile | CountFile:
     table = Columns(path, opened, _is_header)
     if table.names:
         return _light_curve(table)
-    if table.width == _PHOTON_COLUMNS:
+    if table.width == _PHOTON_COLUMNS and (np.abs(table.numbers(2)) <= 90).all():
         return _agile_photons(table)
     starts, stops = (_instants(table, column, "tt") for column in (0, 1))
     if table.width != _PHOTOMETRY_COLUMNS or (stops <= starts).any():
@@ -102,22 +102,14 @@ def _light_curve(table: Columns) -> CountFile:
 
 
 def _instants(table: Columns, column: int, clock: str | None) -> Any:
-    cells = table.text(column)
-    if re.match(r"\d{4}-\d|\d{8}T|.*[:/]", cells[0]):
-        instants = np.empty(len(cells), np.int64)
-        for row, cell in enumerate(cells):
-            try:
-                instants[row] = times.parse(cell)
-            except InputError as error:
-                raise table.error(row, f"has no usable time: {error}") from None
-        return instants
+    if table.has_dates(column):
+        return table.dates(column)
     readings = table.numbers(column)
     if not np.isfinite(readings).all():
         raise table.error(int(np.isfinite(readings).argmin()), "has no time")
     if clock is None and 1e4 <= readings.min() < 1e9:
-        raise table.error(
-            0, f"has the time {cells[0]} on an unknown clock: name the column {', '.join(_CLOCKS)}"
-        )
+        cell, names = table.text(column)[0], " or ".join(_CLOCKS)
+        raise table.error(0, f"has the time {cell} on an unknown clock: name the column {names}")
     try:
         return Clock.named(clock or "unix").instants(readings)
     except InputError as error:

@@ -1,0 +1,196 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from rtapipe import times
+from rtapipe.errors import InputError
+from rtapipe.science import fits, simulate
+from rtapipe.science.bursts.counting import count_photons
+from rtapipe.science.readers import Band, ogip, open_data
+from rtapipe.series import Bin, Bins, Events, EventSource
+from rtapipe.stream import Graph
+from tests.science.jobs import T0, at, expected
+
+BAND = Band(50, 300)
+
+
+def photons(file, span=None):
+    return Events.join(list(file.photons(span or file.span)))
+
+
+def rows(path, band=BAND):
+    file = open_data(path)
+    return file.bins(file.span, band)
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_photons_give_the_counts_of_the_gbm_data_tools(data, index):
+    reference = expected(data / "grb")["bursts"][index]
+    file, trigger = (
+        open_data(data / "grb" / reference["file"]),
+        times.parse(reference["trigger_utc"]),
+    )
+    assert times.from_clock(reference["trigger_met"], "met") == pytest.approx(trigger, abs=50)
+    trigger, events = times.from_clock(reference["trigger_met"], "met"), photons(file)
+    # Good time is half-open, and may end at the last photon.
+    assert reference["events"] - len(events) in (0, 1)
+    bins = Bins.join(Graph(EventSource(events), Bin(0.064, trigger, weights=BAND.holds)).collect())
+    for window in reference["windows"]:
+        start = at(window["start_s"], trigger)
+        inside = (bins.starts >= start) & (bins.starts < at(window["window_s"], start))
+        assert bins.counts[inside].sum() == pytest.approx(window["counts"], abs=2)
+
+
+def test_dead_time_counts_every_photon_and_the_overflow_channel(data):
+    path = data / "grb/glg_tte_n6_bn110721200_v00.fit"
+    file, channel = open_data(path), fits.read(path).table("EVENTS")["PHA"]
+    bins = Bins.join(Graph(EventSource(photons(file)), count_photons(BAND, 1)).collect())
+    dead_s = (file.span[1] - file.span[0]) / 1e6 - bins.exposure.sum()
+    assert dead_s == pytest.approx(np.where(channel == 127, 10.4e-6, 2.6e-6).sum(), rel=2e-3)
+
+
+def test_frames_hold_exactly_the_photons_of_a_span(tmp_path, monkeypatch):
+    monkeypatch.setattr(ogip, "PHOTONS_PER_FRAME", 3000)
+    file = open_data(
+        simulate.write_tte(tmp_path / "tte", T0, at(100), 500, gaps=[(at(40), at(45))])
+    )
+    time, _ = simulate.photons(at(13.3), at(77.7), 500)
+    frames = list(file.photons((at(13.3), at(77.7))))
+    assert len(frames) > 3
+    assert Events.join(frames).good == [(at(13.3), at(40)), (at(45), at(77.7))]
+    np.testing.assert_array_equal(
+        Events.join(frames).time, time[(time < at(40)) | (time >= at(45))]
+    )
+
+
+def test_memory_follows_the_span_and_not_the_file(tmp_path):
+    def peak(length_s):
+        path = simulate.write_tte(tmp_path / str(length_s), T0, at(length_s), 2000)
+        tracemalloc.start()
+        photons(open_data(path), (at(20), at(40)))
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(600) < 1.2 * peak(60)
+
+
+def test_binned_spectra(data):
+    reference = expected(data / "grb")["cspec"]
+    bins = rows(data / "grb" / reference["file"])
+    start_s = (bins.starts - times.from_clock(332916465.760476, "met")) / 1e6
+    quiet = (start_s < -10) | (start_s > 100)
+    assert (len(bins), quiet.sum()) == (reference["rows"], reference["quiet_rows"])
+    assert bins.exposure[quiet].sum() == pytest.approx(reference["quiet_live_s"], abs=0.01)
+
+
+def test_a_ratemeter_counts_for_the_same_time_though_its_stamps_jitter(data):
+    bins = rows(data / "grb/086465_RM-AC0_LC.txt")
+    assert len(bins) == expected(data / "grb")["ratemeters"][0]["rows"]
+    assert set(bins.exposure) == {1.024}
+    assert (bins.starts[1:] >= bins.stops[:-1]).all()
+    assert times.iso(int(bins.starts[bins.counts.argmax()])).startswith("2023-11-29T19:10:19.02")
+
+
+def test_agile_photometry_and_photons(data):
+    reference = expected(data / "grb")
+    daily = reference["daily_counts"]
+    bins = rows(data / "grb" / daily["file"])
+    flux = bins.counts / bins.exposure
+    assert (len(bins), bins.counts.sum()) == (daily["rows"], daily["counts"])
+    assert flux.max() == pytest.approx(daily["peak_counts_per_cm2_s"], rel=1e-3)
+    assert bins.starts[flux.argmax()] == times.from_clock(daily["peak_start"], "tt")
+    listed = reference["photons"]
+    events = photons(open_data(data / "grb" / listed["file"]))
+    days, counts = np.unique(events.time // times.DAY, return_counts=True)
+    assert (len(events), len(days)) == (listed["rows"], listed["days_with_photons"])
+    assert times.to_clock(days[counts.argmax()] * times.DAY, "mjd") == listed["busiest_mjd"]
+    assert events["low_kev"].min() == 100_000 and Band(100_000).holds(events).all()
+
+
+def test_an_unsorted_event_list_with_energies(data):
+    events = photons(open_data(data / "iact/gps_baseline_110380.fits"))
+    energy = fits.read(data / "iact/gps_baseline_110380.fits").table("EVENTS")["ENERGY"]
+    assert (np.diff(events.time) >= 0).all()
+    assert Band(1e9).holds(events).sum() == (energy >= 1).sum()
+
+
+MET = times.to_clock(T0, "met")
+ISO = "{}2024-03-15T10:00:00{}980{}2024-03-15T10:00:02{}1020{}2024-03-15T10:00:04{}1000"
+
+
+def table(header, separator=",", newline="\n"):
+    return ISO.format(header + newline, *[separator, newline] * 2, separator)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("time,counts"),
+        table("\ufeffTime (UTC);COUNTS", ";", "\r\n") + "\r\n;\r\n",
+        table('Ratemeter 3, Friday\n\n"time"\t"counts"\nUTC\tcts', "\t") + "\nTotal\t3000\n",
+        table("# time counts", " "),
+        table("time, counts", ", ", "\r").replace("1020", '"1,020"'),
+        table("time,counts").replace("2024-03-15T", "15/03/2024 "),
+        table("time,counts").replace("2024-03-15T", "3/15/2024 "),
+        table("time,counts").replace("2024-03-15T10", "15 Mar 2024 10"),
+        f"counts,MET\n1000,{MET + 4}\n980,{MET}\n1020,{MET + 2}\n",
+        "time;counts/s\n1710496800,0;490,0\n1710496802,0;510,0\n1710496804,0;500,0\n",
+        "tstart,tstop,rate\n1710496800,1710496802,490\n1710496802,1710496804,510\n1710496804,1710496806,500",
+    ],
+)
+def test_a_light_curve_however_it_was_saved(tmp_path, text):
+    (tmp_path / "curve").write_bytes(text.encode())
+    bins = rows(tmp_path / "curve")
+    assert bins.starts.tolist() == [T0, at(2), at(4)]
+    assert bins.counts.tolist() == [980, 1020, 1000]
+    assert bins.exposure.tolist() == [2, 2, 2]
+
+
+def test_missing_rows_and_values_are_gaps_and_rows_may_change_width(tmp_path):
+    starts = [*range(10), *range(11, 30), *range(30, 70, 4)]
+    lines = [f"{start},{'n/a' if start == 20 else 5}\n" for start in starts]
+    (tmp_path / "curve").write_text("t,counts\n" + "".join(lines))
+    assert rows(tmp_path / "curve").exposure.tolist() == [1] * 28 + [4] * 10
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        ("time,counts\n", "no rows"),
+        ("time,counts\n0,5\n", "one row"),
+        ("time,counts\n0,5\n1,6\n2", "line 4 .* truncated"),
+        ("time,counts\n0,5\n1,many\n", "line 3 has 'many'"),
+        ("time,counts\n0,5\n1,6\n1,7\n", "line 4 repeats"),
+        ("time,counts\n0,5\n1,-6\n", "negative counts"),
+        ("time,counts\n0,\n1,\n", "nothing in column 2"),
+        ("time,counts\n524666400,5\n524666401,6\n", "unknown clock"),
+        ("time;counts\n0;1.024\n1;980\n", "thousands separator"),
+        ("time,counts\n01/02/2024 10:00,5\n01/02/2024 10:01,6\n", "day or the month first"),
+        ("start,stop,counts\n0,1,5\n2,1,6\n", "line 3 ends before it starts"),
+        ("start,stop,counts\n0,10,5\n1,11,6\n", "overlap"),
+        ("0 5\n1 6\n", "needs a header"),
+        ("time,flux\n0,5\n1,6\n", "header line such as time,counts"),
+    ],
+)
+def test_a_doubtful_table_names_the_cause(tmp_path, text, cause):
+    (tmp_path / "curve").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        open_data(tmp_path / "curve")
+
+
+def test_simulated_files_say_so_and_join_exactly(tmp_path):
+    burst = simulate.Burst(at(25), 10, 1000, decay_s=2)
+    files = [
+        simulate.write_tte(tmp_path / str(n), at(n), at(n + 27), 100, [burst]) for n in (0, 27)
+    ]
+    assert fits.read(files[0]).header["SIMULATE"] is True
+    joined = Events.join([photons(open_data(file)) for file in files])
+    np.testing.assert_array_equal(joined.time, simulate.photons(T0, at(54), 100, [burst])[0])
+    assert len(joined) == pytest.approx(5400 + 1987, abs=300)
+
+    path = simulate.write_ratemeter(tmp_path / "meter", at(0.3), at(2000), 1000, noise=3)
+    assert "simulated" in path.read_text() and open_data(path).span == (at(0.3), at(2000))
+    assert rows(path).counts[1:-1].std() == pytest.approx(3 * 32, rel=0.06)
