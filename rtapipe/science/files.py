@@ -1,6 +1,7 @@
 """Opening data files, plain or gzipped."""
 
 import gzip
+import stat
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ MAX_UNPACKED_BYTES = 8 << 30
 def open_binary(path: str | Path) -> Iterator[BinaryIO]:
     """A real, seekable file. A gzipped one is unpacked to disk, so that it costs no memory."""
     try:
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise InputError(f"{path} is a folder, a pipe or a device, not a file")
         file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

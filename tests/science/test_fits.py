@@ -1,4 +1,5 @@
 import gzip
+import os
 
 import numpy as np
 import pytest
@@ -107,7 +108,7 @@ def test_a_file_cut_anywhere_is_called_truncated(data, tmp_path, name):
     ("name", "cause"),
     [
         ("absent.fits", "No such file"),
-        ("grb", "Is a directory"),
+        ("grb", "not a file"),
         ("iact/irf_file.fits", "no EVENTS table"),
         ("alerts/skymaps/tiny_ring_nside8.fits.gz", "no EVENTS table"),
         ("gw/GW150914_4_template.hdf5", "not a strain file"),
@@ -119,6 +120,12 @@ def test_a_file_cut_anywhere_is_called_truncated(data, tmp_path, name):
 def test_other_files_name_the_cause(data, name, cause):
     with pytest.raises(InputError, match=cause):
         span_of(data / name)
+
+
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="not a file"):
+        span_of(tmp_path / "pipe")
 
 
 def test_unpacking_has_a_limit(tmp_path, monkeypatch):

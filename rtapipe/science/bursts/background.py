@@ -69,10 +69,12 @@ def without_dropouts(bins: Bins, longest_burst: int) -> Bins:
     if not bins.counts.any():
         return bins
     _, cells = summed(bins, max(longest_burst // CELLS_PER_BURST, 1))
-    cells = cells[cells.counts > 0]
-    usual_rate = np.quantile(cells.counts / cells.exposure, 0.1)  # low, or a burst could set it
-    if usual_rate * np.median(cells.exposure) < 5:
-        return bins
+    # The usual rate is a low one, or a burst could set it; and where counts are sparse, only some
+    # of the cells that follow a faint one hold any. Two may by chance.
+    rates = cells.counts / cells.exposure
+    low_rate = np.quantile(rates[rates > 0], 0.1)
+    faint = np.flatnonzero((rates > 0) & (rates <= 1.5 * low_rate))
+    usual_rate = low_rate * (np.count_nonzero(np.r_[rates, 0][faint + 1]) - 2) / len(faint)
     edges = np.flatnonzero(np.diff(bins.counts == 0, prepend=False, append=False)).reshape(-1, 2)
     expected = np.diff(np.r_[0, bins.exposure.cumsum()][edges]).ravel() * usual_rate
     working = np.ones(len(bins), bool)

@@ -27,7 +27,7 @@ class Candidate:
     stop: int
     significance: float
     shares: Sequence[Share]  # the most significant first
-    onset: int  # the start of the burst's first significant window
+    onset: int  # when the burst first shows
     post_trials_significance: float
     trials: float
     far_hz: float

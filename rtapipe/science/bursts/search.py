@@ -174,7 +174,7 @@ class _Search:
                 self._candidate(self.timescales[scales[index]], int(stops[index]), sigmas[index])
                 for index in (group[sigmas[group].argmax()] for group in (earliest, members))
             )
-            best = replace(best, onset=first.start)
+            best = replace(best, onset=min(first.start, best.start))
             extent = int(starts[members].min()), int(stops[members].max())
             curve = next(c for c in self.curves if c.name == best.shares[0].detector)
             best = replace(best, set_aside=self._objection(curve, start, first, best))

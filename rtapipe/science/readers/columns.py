@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -33,10 +34,10 @@ class Columns:
         self, path: Path, opened: BinaryIO, is_header: Callable[[list[str]], bool]
     ) -> None:
         self.path = path
-        if len(contents := opened.read(MAX_BYTES + 1)) > MAX_BYTES:
+        if os.fstat(opened.fileno()).st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES >> 20} MiB, too long for a text table")
         try:
-            lines = io.StringIO(contents.decode("utf-8-sig"), newline=None).readlines()
+            lines = io.StringIO(opened.read().decode("utf-8-sig"), newline=None).readlines()
         except UnicodeDecodeError:
             raise InputError(f"{path} is not FITS, HDF5 or a table in UTF-8 text") from None
         self.names, self._separator, first = self._find_header(lines, is_header)
