@@ -1,5 +1,6 @@
 """Finding a wrapper, importing it, and reading what it declares."""
 
+import contextlib
 import importlib
 import importlib.util
 import re
@@ -96,11 +97,8 @@ def _version(module: types.ModuleType) -> str | None:
     if package == "rtapipe" or "site-packages" in (module.__file__ or ""):
         from importlib import metadata
 
-        names = (
-            [package] if package == "rtapipe" else metadata.packages_distributions().get(package)
-        )
-        if names:
-            return f"{names[0]} {metadata.version(names[0])}"
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            return f"{package} {metadata.version(package)}"
     if module.__file__ is None:
         return None
     return importlib.util.source_hash(Path(module.__file__).read_bytes()).hex()

@@ -140,8 +140,7 @@ def _text(text: str) -> str:
     return str(text) if text.isascii() else text.encode(errors="replace").decode()
 
 
-def write_result(directory: str, result: Result) -> Result:
-    """Publish a result, or the reason why it cannot be kept. Returns what was written."""
+def serialize(result: Result) -> bytes:
     document = {
         "format": files.FORMAT,
         "succeeded": result.succeeded,
@@ -151,7 +150,12 @@ def write_result(directory: str, result: Result) -> Result:
         "tool_version": result.tool_version,
         "alerts": [_alert_fields(alert) for alert in result.alerts],
     }
-    data = json.dumps(document).encode()
+    return json.dumps(document).encode()
+
+
+def write_result(directory: str, result: Result) -> Result:
+    """Publish a result, or the reason why it cannot be kept. Returns what was written."""
+    data = serialize(result)
     if len(data) > MAX_BYTES:
         return write_result(directory, failure(_too_large(), None, result.tool_version))
     files.publish(directory, files.RESULT, data)

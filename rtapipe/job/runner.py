@@ -59,7 +59,7 @@ def run_wrapper(
     wrapper: loading.Wrapper | None,
     on_result: Callable[[int], bool],
 ) -> tuple[Result, int]:
-    version = None
+    version, pid = None, os.getpid()
     deferred: list[Callable[[], object]] = []
     try:
         job = view.parse(files.read(f"{directory}/{files.RUN}"), directory)
@@ -74,7 +74,12 @@ def run_wrapper(
     except BaseException as error:
         if isinstance(error, OSError) and error.errno in _DISK_FULL:
             raise UnavailableError(f"the disk is full: {error}") from error
+        if isinstance(error, SystemExit) and os.getpid() != pid:
+            sys.stdout.flush()
+            os._exit(error.code if isinstance(error.code, int) else error.code is not None)
         result = failure(loading.explain(error), _report(error), version)
+    if os.getpid() != pid:  # a process that the wrapper forked does not speak for the job
+        os._exit(not result.succeeded)
     result = conclude(directory, result)
     status = 0 if result.succeeded else 1
     for function in deferred if deferred and on_result(status) else ():

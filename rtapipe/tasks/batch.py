@@ -168,6 +168,8 @@ class BatchManager:
                     self._changed.wait(left_s if self._entries else None)
                 closing = self._closed
             try:
+                if closing and any(each.stop and not each.slurm_id for each in self._sent()):
+                    self._poll()  # or a cancelled job would be left behind for want of its id
                 if doomed := self._doomed():
                     slurm.call("scancel", "--quiet", *(str(entry.slurm_id) for entry in doomed))
                     for entry in doomed:

@@ -6,6 +6,7 @@ fork both sides pay for every page that they touch, which is why this code is so
 
 import _signal  # type: ignore[import-not-found]  # `signal` wraps each call in slow enums
 import _socket
+import contextlib
 import faulthandler
 import gc
 import importlib
@@ -18,15 +19,13 @@ import time
 from typing import NoReturn
 
 from rtapipe.errors import UnavailableError
-from rtapipe.job import files, loading, runner, view
+from rtapipe.job import files, loading, runner
+from rtapipe.job.result import Result, plain, serialize
 from rtapipe.tasks import tree, wire
 
-TIDIED = 86  # the exit status of a process that ran its job and left no child behind
+_TIDIED = 86  # the exit status of a process that ran its job and left no child behind
 _TWO_DESCRIPTORS = _socket.CMSG_LEN(8)
-_REHEARSAL = (
-    b'<run format="%d"><parameter name="Job" id="1" tstart="2020-01-01T00:00:00.000000Z"'
-    b' tstop="2020-01-01T00:00:01.000000Z" analysis_type="a&amp;b" ra_deg="1.5"/></run>'
-) % files.FORMAT
+_REHEARSAL = __file__.removesuffix("forker.py") + "rehearsal"
 
 
 class Forker:
@@ -66,8 +65,7 @@ class Forker:
     def serve(self) -> None:
         _signal.signal(_signal.SIGCHLD, lambda *_: None)
         _signal.set_wakeup_fd(self.waker, warn_on_full_buffer=False)
-        for _ in range(30):  # lets the interpreter specialise the code once, for all children
-            _rehearse()
+        _warm_up()
         sys.stdout.flush()
         gc.collect()
         gc.freeze()
@@ -111,7 +109,7 @@ class Forker:
                 return
             if pid in self.jobs:
                 self.jobs.remove(pid)
-                if status != TIDIED << 8:
+                if status != _TIDIED << 8:
                     tree.send(-pid, _signal.SIGKILL)
                     tree.kill_descendants(spare=self.jobs | self.helpers)
                 ended = pid, os.waitstatus_to_exitcode(status), usage[0] + usage[1], usage[2]
@@ -139,7 +137,7 @@ class Forker:
                 _rehearse()
             if order := os.read(orders, 65536):
                 self.run(*marshal.loads(order))
-            code = TIDIED
+            code = _TIDIED
         except BaseException:
             sys.excepthook(*sys.exc_info())
         finally:
@@ -149,33 +147,47 @@ class Forker:
         self.number = number
         if environment:
             os.environ.update(environment)
+        status = trouble = None
         try:
             os.chdir(directory)
             status = runner.run_here(directory, self.home, self.wrapper, self.announce)[1]
-            if status:
-                self.note("status", status)
         except (UnavailableError, OSError) as error:
-            self.note("lost", str(error)[:300])
+            trouble = str(error)[:200]
         except KeyboardInterrupt:
-            self.note("lost", "the job was interrupted by SIGINT")
+            trouble = "the job was interrupted by SIGINT"
         _tidy()
+        self.note("done", status, trouble)  # sooner than its exit, which takes long if it is large
 
     def announce(self, status: int) -> bool:
         """The result is out, and only what was put off until later remains."""
-        own = resource.getrusage(resource.RUSAGE_SELF)
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        self.note("concluded", status, sum(own[:2]) + sum(children[:2]), max(own[2], children[2]))
+        self.note("concluded", status, None)
         return True
 
-    def note(self, kind: str, *details: object) -> None:
-        os.write(self.notes, wire.encode([kind, self.number, *details]))
+    def note(self, kind: str, status: int | None, trouble: str | None) -> None:
+        own = resource.getrusage(resource.RUSAGE_SELF)
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        usage = own[0] + own[1] + children[0] + children[1], max(own[2], children[2])
+        os.write(self.notes, wire.encode([kind, self.number, status, trouble, *usage]))
+
+
+def _break_off(_: object) -> NoReturn:
+    raise KeyboardInterrupt
 
 
 def _rehearse() -> None:
-    """Touch the pages that a job's start needs, so that they are copied before it is in a hurry."""
-    marshal.loads(marshal.dumps((0, "/job", {})))
-    files.read(os.devnull)
-    view.parse(_REHEARSAL, "/job")
+    """Go as far as a wrapper's first line, so that the pages on the way are copied in good time."""
+    marshal.loads(marshal.dumps((0, _REHEARSAL, {})))
+    with contextlib.suppress(KeyboardInterrupt):
+        os.chdir(_REHEARSAL)
+        runner.run_here(_REHEARSAL, None, loading.Wrapper(_break_off, sys, None), _break_off)
+
+
+def _warm_up() -> None:
+    """Let the interpreter specialise a job's code once, instead of in every child."""
+    for _ in range(20):
+        _rehearse()
+        wire.encode(["done", 0.5])
+        serialize(Result(True, plain({"significance": 0.5})))
 
 
 def _tidy() -> None:

@@ -252,7 +252,7 @@ class WorkerPool:
                     if entry := self._entries.get(details[0]["directory"]):
                         self._pass_on(entry, Report(**details[0]))
                 elif kind == "returned":
-                    for directory in details[0]:
+                    for directory in self._entries.keys() & details[0]:
                         self._take_back(self._entries[directory])
                 elif kind == "ready":
                     self._welcome(seat)

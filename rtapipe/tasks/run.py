@@ -11,7 +11,6 @@ from rtapipe.job import files
 from rtapipe.job.command import OUTSIDE_SIGNALS, describe_exit
 from rtapipe.job.result import failure, read_result, write_result
 from rtapipe.tasks import tree
-from rtapipe.tasks.forker import TIDIED
 from rtapipe.tasks.log import Log
 from rtapipe.tasks.protocol import Ending
 from rtapipe.tasks.spares import Process
@@ -38,7 +37,6 @@ class Run:
     ran_s: float = 0
     counted_at: float = 0
     peak_mb: float = 0
-    status: int = 0
     ending: Ending | None = None
     reason: str | None = None
     reported: bool = False  # its last report is out, though what it put off may still run
@@ -62,6 +60,10 @@ class Run:
         if self.ending is None:
             self.ending, self.reason = ending, reason
         self.enforce()
+
+    def lose(self, reason: str) -> None:
+        if self.ending is None:
+            self.ending, self.reason = "lost", reason
 
     def suspend(self) -> None:
         self.count_time()
@@ -98,22 +100,19 @@ class Run:
             if used > self.memory_mb:
                 self.stop("out_of_memory", f"it used {used:.0f} MB of its {self.memory_mb} MB")
 
-    def verdict(self, status: int | None) -> dict[str, Any]:
-        """How it ended, given its process's status. An `exited` job always has a result."""
-        if status == TIDIED and self.ending is None and self._has_file(files.RESULT):
-            return {"ending": "exited", "exit_status": self.status}
-        if self.ending in (None, "lost") and self.wrapper and read_result(self.directory):
-            return {"ending": "exited", "exit_status": self.status}  # it died just too late
+    def verdict(self, status: int | None, orderly: bool) -> dict[str, Any]:
+        """How it ended, by its own word (`orderly`) or its death. If `exited`, it has a result."""
+        if orderly and self.ending is None:
+            return {"ending": "exited", "exit_status": status}
+        result = read_result(self.directory) if self.ending in (None, "lost") else None
+        if result and (self.wrapper or result.succeeded):  # it died with its result already out
+            return {"ending": "exited", "exit_status": 0 if result.succeeded else 1}
         if self.ending is None and status is not None:
             self._explain(status)
         if self.ending != "exited":
             with contextlib.suppress(OSError):  # half a file of the tool's own is no result
                 os.unlink(f"{self.directory}/{files.RESULT}")  # noqa: PTH108
-        known = None if status == TIDIED else status
-        return {"ending": self.ending, "exit_status": known, "reason": self.reason}
-
-    def _has_file(self, name: str) -> bool:
-        return os.access(f"{self.directory}/{name}", os.F_OK)
+        return {"ending": self.ending, "exit_status": status, "reason": self.reason}
 
     def _explain(self, status: int) -> None:
         self.ending, self.reason = "lost", f"the job {describe_exit(status)}"

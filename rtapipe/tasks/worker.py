@@ -183,7 +183,7 @@ class Worker:
         run.log = Log(run.directory, self.max_log)
         self.listen(process.output, functools.partial(self.read_output, process))
         self.tick_at = min(self.tick_at, run.counted_at + _TICK_S)
-        if not forker.spares and not self.draining:
+        if (self.waiting or not forker.spares) and not self.draining:
             forker.add_spare()
 
     def tick(self) -> None:
@@ -200,7 +200,7 @@ class Worker:
             if self.current.get((forker.wrapper, forker.cpus)) is forker:
                 while forker.ready and not self.draining and len(forker.spares) < _SPARES:
                     forker.add_spare()
-            elif len(forker.spares) == len(forker.processes()):
+            elif not any(process in self.started for process in forker.processes()):
                 forker.dismiss()
 
     def plan_chores(self) -> None:
@@ -250,10 +250,9 @@ class Worker:
                 if run := self.started.get(process):
                     run.enforce()
             elif kind == "exited":
-                self.read_notes()
-                self.finish(forker.forked.pop(first), *rest)
+                self.forget(forker.forked.pop(first), *rest)
             elif kind == "refused":
-                self.lose(forker.unforked.popleft(), f"cannot start a process: {first}")
+                self.forget(forker.unforked.popleft(), trouble=f"cannot fork: {first}")
             else:
                 forker.stamps = first
                 if not self.draining:  # it may have been edited while it was imported
@@ -273,20 +272,19 @@ class Worker:
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
-        self.read_notes()
         for process in forker.processes():
-            self.lose(process, "the process that had forked the job died")
+            self.forget(process, trouble="the process that had forked the job died")
 
     def read_notes(self) -> None:
         while notes := self.notes.read():
-            for kind, number, first, *usage in notes:
+            for kind, number, status, trouble, cpu_s, rss in notes:
                 for run in [run for run in self.started.values() if run.number == number]:
-                    if kind == "lost":
-                        run.ending, run.reason = run.ending or "lost", run.reason or first
-                        continue
-                    run.status = first
-                    if kind == "concluded" and run.ending is None:
-                        self.report_end(run, {"ending": "exited", "exit_status": first}, *usage)
+                    if trouble:
+                        run.lose(trouble)
+                    if kind == "done":
+                        self.finish(run, status, cpu_s, rss, orderly=True)
+                    elif run.ending is None:
+                        self.report_end(run, run.verdict(status, orderly=True), cpu_s, rss)
 
     def read_output(self, process: Process) -> bool:
         """Move some output to the log. False if there is none."""
@@ -301,28 +299,41 @@ class Worker:
             self.selector.unregister(process.output)
         return bool(data)
 
-    def lose(self, process: Process, reason: str) -> None:
+    def forget(self, process: Process, *outcome: Any, trouble: str | None = None) -> None:
+        """A process is dead, or was never born."""
+        if process in self.started:
+            self.read_notes()
         if run := self.started.get(process):
-            run.ending, run.reason = run.ending or "lost", run.reason or reason
-        self.finish(process, None, None, 0)
-
-    def finish(self, process: Process, status: int | None, cpu_s: float | None, rss: int) -> None:
-        if (run := self.started.get(process)) is None:
+            if trouble:
+                run.lose(trouble)
+            self.finish(run, *outcome)
+        elif process in process.forker.spares:
             process.forker.spares.remove(process)
-        else:
-            for _ in range(32):  # more than a pipe holds, in case a stray process writes on
-                if not self.read_output(process):
-                    break
-            if process.output in self.selector.get_map():
-                self.selector.unregister(process.output)
-            del self.started[process], self.runs[run.directory]
-            self.running.discard(run)
-            assert run.log
-            run.log.close()
-            if not run.reported:
-                self.report_end(run, run.verdict(status), cpu_s, rss)
-            self.plan_chores()
         process.close()
+
+    def finish(
+        self,
+        run: Run,
+        status: int | None = None,
+        cpu_s: float | None = None,
+        rss: int = 0,
+        orderly: bool = False,
+    ) -> None:
+        process = run.process
+        assert process and run.log
+        for _ in range(32):  # more than a pipe holds, in case a stray process writes on
+            if not self.read_output(process):
+                break
+        if process.output in self.selector.get_map():
+            self.selector.unregister(process.output)
+        del self.started[process], self.runs[run.directory]
+        self.running.discard(run)
+        run.log.close()
+        if not run.reported:
+            self.report_end(run, run.verdict(status, orderly), cpu_s, rss)
+        if run.stopped is not None:  # suspended just as it ended
+            run.resume()
+        self.plan_chores()
 
 
 def main(slots: str, max_log: str, home: str) -> None:

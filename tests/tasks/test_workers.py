@@ -4,12 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+from importlib import resources
 from pathlib import Path
 
 import psutil
 import pytest
 
-from rtapipe.job import Tool
+from rtapipe.job import Tool, view
 from tests.support import wait_for
 from tests.tasks.support import GATED, NOTHING, all_dead, all_stopped
 
@@ -28,7 +29,7 @@ def run(job):
 MANAGER = """
 import sys, threading
 from rtapipe import tasks
-from rtapipe.job import Tool
+from rtapipe.job import Tool, view
 from rtapipe.settings import QueueSettings
 mode, home, directory = sys.argv[1:]
 manager = tasks.start(QueueSettings(mode=mode, slots=2, workers=1), home)
@@ -84,6 +85,23 @@ def test_a_wrapper_may_use_a_pool_of_processes(bench, method):
                 return {{"squares": pool.map(square, range(3))}}
     """)
     assert bench.result(task).values == {"squares": [0, 1, 4]}
+
+
+@local
+def test_a_process_that_the_wrapper_forks_does_not_end_the_job(bench):
+    task = bench.submit("""
+        import os, sys
+        def run(job):
+            if os.fork() == 0:
+                sys.exit(3)
+            return {"child": os.waitstatus_to_exitcode(os.wait()[1])}
+    """)
+    assert bench.result(task).values == {"child": 3}
+
+
+def test_the_rehearsal_is_a_job_of_the_current_format():
+    document = (resources.files("rtapipe.tasks") / "rehearsal/run.xml").read_bytes()
+    assert view.parse(document, "/job").sections["Tool"]["wrapper"]
 
 
 @local
