@@ -31,7 +31,7 @@ KERNELS: dict[str, Callable[[], Element]] = {
     "correlate": lambda: series.Correlate(workloads.bank()),
     "matmul": lambda: series.MatMul(workloads.matrix()),
 }
-NOTES = {"resample": "569 taps, error under 1e-4; the peer's 513 taps give over 1e-3"}
+NOTES = {"resample": "567 taps, error under 1e-4; the peer's 513 taps give over 1e-3"}
 
 
 def replay(second: Any, size: int, count: int, half_gap: bool) -> Iterator[Series]:

@@ -1,5 +1,6 @@
 """The little that differs between NumPy and torch. Time is always the last axis."""
 
+import cmath
 import sys
 from collections.abc import Sequence
 from itertools import chain
@@ -85,7 +86,7 @@ def all_finite(array: Array) -> bool:
     if isinstance(array, np.ndarray):
         return bool(np.isfinite(array).all())
     # A sum is many times quicker in torch; only its overflow needs the full test.
-    return bool(array.sum().isfinite() or array.isfinite().all())
+    return cmath.isfinite(array.sum().item()) or bool(array.isfinite().all())
 
 
 def channel_axes(array: Array) -> tuple[int, ...]:

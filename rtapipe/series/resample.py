@@ -49,7 +49,7 @@ def design(up: int, down: int, half_width: int) -> list[Polyphase]:
     stages = []
     coarse = max((n for n in range(3, down // (2 * up) + 1) if down % n == 0), default=1)
     if coarse > 1:
-        transition = 1 / coarse - 1.1 * up / down
+        transition = 1 / coarse - up / down
         taps = lowpass(0.5 / coarse, 1, math.ceil(_KAISER_WIDTH / transition / 2))
         stages.append(Polyphase(taps, 1, coarse))
         down //= coarse
