@@ -1,15 +1,27 @@
-"""The settings file, `rtapipe.toml`."""
+"""The settings file, `rtapipe.toml`: where the databases are and where jobs run."""
 
 import os
-from typing import Literal
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rtapipe.errors import ConfigurationError, unknown
+
+FILE_NAME = "rtapipe.toml"
+MAIN_PIPELINE = "main"
+PASSWORD_VARIABLE = "RTAPIPE_DB_PASSWORD"
 
 
 class Section(BaseModel):
     """A table of the settings file. A misspelt key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+S = TypeVar("S", bound=BaseModel)
 
 
 class QueueSettings(Section):
@@ -24,3 +36,151 @@ class QueueSettings(Section):
     allocation_s: int = Field(default=12 * 3600, ge=60)
     slurm_options: tuple[str, ...] = ()
     max_log_mb: float = Field(default=10, gt=0)
+
+
+class _PipelineSection(Section):
+    database: str | None = None
+    jobs: str | None = None
+    password_env: str | None = None
+    password_file: str | None = None
+
+
+class _File(_PipelineSection):
+    pipelines: dict[str, _PipelineSection] = {}
+    queues: dict[str, QueueSettings] = {}
+    # Each of these is checked by the package that it belongs to, through `Settings.section`.
+    feeds: dict[str, Any] = {}
+    messages: dict[str, Any] = {}
+    web: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class PipelineSettings:
+    """One database, with its folders. Relative paths anywhere start from `home`."""
+
+    name: str
+    url: str
+    home: Path
+    jobs: Path
+    password_env: str | None = None
+    password_file: Path | None = None
+
+    def password(self) -> str | None:
+        if self.password_file:
+            return read_text(self.password_file).rstrip("\r\n")
+        return secret(self.password_env) if self.password_env else _variable(PASSWORD_VARIABLE)
+
+
+_hidden: dict[str, str] = {}  # see `Settings.hide_secrets`
+
+
+def _variable(name: str) -> str | None:
+    return os.environ.get(name, _hidden.get(name))
+
+
+def secret(variable: str) -> str:
+    """The value of the environment variable that a `*_env` setting names."""
+    if (value := _variable(variable)) is None:
+        raise ConfigurationError(f"the environment variable {variable} is not set")
+    return value
+
+
+class Settings:
+    def __init__(self, path: str | Path = FILE_NAME) -> None:
+        self.path = Path(path).absolute()
+        self.home = self.path.parent
+        if not self.path.exists():
+            raise ConfigurationError(f"there is no {path}; run `rtapipe init`, or give --config")
+        try:
+            content = tomllib.loads(read_text(self.path))
+        except tomllib.TOMLDecodeError as error:
+            raise ConfigurationError(f"{self.path.name}: {error}") from None
+        self._file = self._validate(_File, content)
+        sections = {MAIN_PIPELINE: self._file} if self._file.database else {}
+        self.pipelines = {
+            name.lower(): self._pipeline(name, section)
+            for name, section in {**sections, **self._file.pipelines}.items()
+        }
+        self.queues = {"default": QueueSettings()} | {
+            name.lower(): queue for name, queue in self._file.queues.items()
+        }
+        self._refuse_sharing()
+
+    def pipeline(self, name: str | None = None) -> PipelineSettings:
+        """The pipeline of that name; by default `main`, or else the only one."""
+        if name is None and len(self.pipelines) == 1:
+            return next(iter(self.pipelines.values()))
+        if found := self.pipelines.get((name or MAIN_PIPELINE).lower()):
+            return found
+        if not self.pipelines:
+            raise ConfigurationError(f"{self.path.name} names no database")
+        if name is None:
+            raise ConfigurationError(f"pick one with --pipeline: {', '.join(self.pipelines)}")
+        raise ConfigurationError(unknown("pipeline", name, self.pipelines))
+
+    def section(self, name: Literal["feeds", "messages", "web"], model: type[S]) -> S:
+        return self._validate(model, getattr(self._file, name), name)
+
+    def hide_secrets(self) -> None:
+        """Take what `*_env` settings name out of the environment, which jobs inherit."""
+
+        def named_in(value: Any) -> set[str]:
+            pairs = value.items() if isinstance(value, dict) else ()
+            direct = {item for key, item in pairs if key.endswith("_env") and isinstance(item, str)}
+            inner = (
+                value.values() if isinstance(value, dict) else value if type(value) is list else ()
+            )
+            return direct.union(*map(named_in, inner))
+
+        for name in ({PASSWORD_VARIABLE} | named_in(self._file.model_dump())) & os.environ.keys():
+            _hidden[name] = os.environ.pop(name)
+
+    def _pipeline(self, name: str, section: _PipelineSection) -> PipelineSettings:
+        if not section.database:
+            raise ConfigurationError(f"{self.path.name}: pipelines.{name} needs a database")
+        jobs = section.jobs or ("jobs" if name == MAIN_PIPELINE else f"jobs-{name}")
+        return PipelineSettings(
+            name,
+            database_url(section.database, self.home),
+            self.home,
+            self.home / Path(jobs).expanduser(),
+            section.password_env,
+            self.home / Path(section.password_file).expanduser() if section.password_file else None,
+        )
+
+    def _refuse_sharing(self) -> None:
+        for key, what in (("url", "database"), ("jobs", "jobs folder")):
+            if len({getattr(each, key) for each in self.pipelines.values()}) < len(self.pipelines):
+                raise ConfigurationError(f"{self.path.name}: two pipelines share one {what}")
+
+    def _validate(self, model: type[S], content: Any, *where: str) -> S:
+        try:
+            return model.model_validate(content)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, (*where, *problem["loc"])))
+            if problem["type"] == "extra_forbidden":
+                schema = model.model_json_schema()
+                tables = (schema, *schema.get("$defs", {}).values())
+                keys = {name for table in tables for name in table.get("properties", ())}
+                known = keys - {problem["loc"][-1]}
+                message = unknown("setting", str(problem["loc"][-1]), known)
+            else:
+                message = problem["msg"].removeprefix("Value error, ")
+            raise ConfigurationError(f"{self.path.name}: {key}: {message}") from None
+
+
+def database_url(database: str, home: Path) -> str:
+    """A database as users name it, a URL or a file, with any file made absolute."""
+    if "://" in database and not database.startswith("sqlite:///"):
+        return database
+    return f"sqlite:///{home / Path(database.removeprefix('sqlite:///')).expanduser()}"
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise ConfigurationError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ConfigurationError(f"{path} is not UTF-8 text") from None

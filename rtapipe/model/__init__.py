@@ -1,0 +1,37 @@
+"""A pipeline's database: tables, triggers, connections and migrations, in every dialect.
+
+SQLAlchemy describes and creates the schema. Queries are plain SQL with `:name` parameters, run
+through `Database`, so that neither the alert path nor a quick command waits for a query builder.
+"""
+
+from typing import TYPE_CHECKING
+
+from rtapipe.model.database import Database, Row
+
+if TYPE_CHECKING:
+    from rtapipe.settings import PipelineSettings
+
+
+def connect(url: str, password: str | None = None, *, create: bool = False) -> Database:
+    """Open `sqlite:///PATH`, `mariadb://USER@HOST/NAME` or `mysql://USER@HOST/NAME`."""
+    if url.startswith("sqlite:///"):
+        from rtapipe.model.sqlite import SQLite
+
+        return SQLite(url.removeprefix("sqlite:///"), create=create)
+    from rtapipe.model.mysql import MySQL
+
+    return MySQL(url, password)
+
+
+def open_pipeline(pipeline: "PipelineSettings") -> Database:
+    """Open a pipeline's database, which must have this release's schema."""
+    db = connect(pipeline.url, pipeline.password())
+    try:
+        db.require_schema()
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+__all__ = ["Database", "Row", "connect", "open_pipeline"]

@@ -1,0 +1,165 @@
+"""SQLite: the default database, for one host."""
+
+import fcntl
+import functools
+import json
+import os
+import re
+import select
+import sqlite3
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from rtapipe.errors import ConfigurationError, InputError, RtapipeError, UnavailableError
+from rtapipe.model.database import Database
+
+LOCK_TIMEOUT_S = 60
+_REFUSALS = {
+    sqlite3.SQLITE_ERROR,
+    sqlite3.SQLITE_CONSTRAINT,
+    sqlite3.SQLITE_MISMATCH,
+    sqlite3.SQLITE_TOOBIG,
+}
+_LIST = re.compile(r"\bIN :(\w+)")
+
+# The log is written before its commit shows, by the time of one flush to disk.
+_FLUSH_S = 0.02
+_FLUSH_POLL_S = 0.00005
+_POLL_S = 0.02 if sys.platform == "linux" else 0.002
+
+
+@functools.lru_cache(maxsize=512)
+def _expand_lists(sql: str) -> tuple[str, list[str]]:
+    """A list travels as JSON, so that one prepared statement serves every length."""
+    return _LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql), _LIST.findall(sql)
+
+
+class SQLite(Database):
+    dialect = "sqlite"
+    driver_errors = (sqlite3.Error, OverflowError, UnicodeEncodeError)
+    placeholder = "?"
+    has_one_writer = True
+
+    def __init__(self, path: str, *, create: bool = False) -> None:
+        self.label = path
+        self._path = Path(path).resolve()
+        self._resources = ExitStack()
+        self._durable = True
+        self._seen_version: int | None = None
+        if not create and not self._path.exists():
+            raise ConfigurationError(f"there is no database {path}; run `rtapipe init`")
+        try:
+            self.connection = sqlite3.connect(
+                path, LOCK_TIMEOUT_S, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise self._translate(error) from None
+        self.connection.text_factory = functools.partial(str, encoding="utf-8", errors="replace")
+        if create:
+            self.run("PRAGMA journal_mode = WAL")
+        self.run("PRAGMA synchronous = FULL")
+        self.run("PRAGMA foreign_keys = ON")
+
+    def close(self) -> None:
+        super().close()
+        self._resources.close()
+
+    def try_lock(self) -> bool:
+        fd = os.open(f"{self._path}.lock", os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(fd)
+            return False
+        self._resources.callback(os.close, fd)
+        return True
+
+    def wait(self, wake_fd: int, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        flush_until = 0.0
+        pause = _FLUSH_POLL_S
+        while not self._has_changed() and (now := time.monotonic()) < deadline:
+            pause = pause * 1.05 if now < flush_until else _POLL_S
+            ready, _, _ = select.select(
+                [wake_fd, *self._log_fds], [], [], min(pause, deadline - now)
+            )
+            if wake_fd in ready:
+                return
+            if ready:
+                os.read(ready[0], 4096)
+                flush_until, pause = time.monotonic() + _FLUSH_S, _FLUSH_POLL_S
+
+    def _has_changed(self) -> bool:
+        """Whether another connection has committed since the last call."""
+        before, (self._seen_version,) = (
+            self._seen_version,
+            self.run("PRAGMA data_version").fetchone(),
+        )
+        return bool(before != self._seen_version)
+
+    @functools.cached_property
+    def _log_fds(self) -> list[int]:
+        """Readable after a write to the write-ahead log. This only buys speed: polling goes on."""
+        if sys.platform != "linux":
+            return []
+        from inotify_simple import INotify, flags
+
+        try:
+            watcher = self._resources.enter_context(INotify())
+            watcher.add_watch(f"{self._path}-wal", flags.MODIFY)
+        except OSError:
+            return []
+        return [watcher.fileno()]
+
+    def split_script(self, script: str) -> Iterator[str]:
+        start = 0
+        for semicolon in re.finditer(";", script):
+            if sqlite3.complete_statement(statement := script[start : semicolon.end()]):
+                yield statement
+                start = semicolon.end()
+        yield script[start:]
+
+    @contextmanager
+    def foreign_keys_relaxed(self) -> Iterator[None]:
+        self.run("PRAGMA defer_foreign_keys = ON")  # until the transaction ends
+        yield
+
+    def _begin(self, exclusive: bool, durable: bool) -> None:
+        if durable != self._durable:
+            self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
+        # SQLite's own wait for the write lock backs off to 100 ms, and a busy writer starves it.
+        self.run("PRAGMA busy_timeout = 0")
+        started = time.monotonic()
+        try:
+            while True:
+                try:
+                    self.connection.execute("BEGIN IMMEDIATE")
+                    return
+                except sqlite3.Error as error:
+                    waited = time.monotonic() - started
+                    if _code(error) != sqlite3.SQLITE_BUSY or waited > LOCK_TIMEOUT_S:
+                        raise self._translate(error) from None
+                    time.sleep(min(0.0001 + waited / 50, 0.002))
+        finally:
+            self.run(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_S * 1000}")
+
+    def _adapt(self, sql: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        sql, lists = _expand_lists(sql)
+        return sql, parameters | {name: json.dumps(list(parameters[name])) for name in lists}
+
+    def _translate(self, error: Exception) -> RtapipeError:
+        if _code(error) in _REFUSALS:
+            return InputError(str(error))
+        if _code(error) == sqlite3.SQLITE_NOTADB:
+            return ConfigurationError(f"{self.label}: {error}")
+        return UnavailableError(f"{self.label}: {error}")
+
+
+def _code(error: Exception) -> int:
+    """The primary result code; the driver's own errors have none."""
+    return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)) & 0xFF

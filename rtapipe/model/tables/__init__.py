@@ -1,0 +1,26 @@
+"""Every table, in groups. A module's docstring heads its group in the schema reference."""
+
+from types import ModuleType
+
+import sqlalchemy as sa
+
+from rtapipe.model.tables import (
+    analyses,
+    configuration,
+    dashboard,
+    feeds,
+    inputs,
+    knowledge,
+    messages,
+    operation,
+)
+from rtapipe.model.tables.columns import metadata
+
+GROUPS = (configuration, inputs, analyses, knowledge, operation, feeds, messages, dashboard)
+
+
+def tables_of(group: ModuleType) -> list[sa.Table]:
+    return [value for value in vars(group).values() if isinstance(value, sa.Table)]
+
+
+__all__ = ["GROUPS", "metadata", "tables_of"]

@@ -1,0 +1,1 @@
+"""Dashboard: its users, and what they did."""

@@ -1,0 +1,1 @@
+"""Messages: who is told what, and how events are linked."""

@@ -1,0 +1,26 @@
+"""The words that the tables and the code share."""
+
+from enum import IntEnum
+
+REVISION = "0001"  # the newest migration
+
+UNSTARTED = ("pending", "runnable", "queued")
+SUBMITTED = ("queued", "running", "suspended")
+UNFINISHED = ("pending", "runnable", *SUBMITTED)
+STATES = (*UNFINISHED, "succeeded", "failed", "cancelled", "no_data")
+CANCEL_CAUSES = ("operator", "disabled", "retracted", "superseded", "parent")
+
+# From most to least real: what derives from several inputs takes the last of their origins.
+ORIGINS = ("live", "backfill", "replay", "injected", "drill")
+
+DEFAULT_QUEUE = "default"
+INTERNAL_INSTRUMENT = "rtapipe"  # the sender of internal alerts
+
+
+class Urgency(IntEnum):
+    """The order in which the inbox is consumed."""
+
+    CONFIGURATION = 0
+    ALERT = 1
+    FOR_ALERT = 2  # the rest of a large alert, and the data that it waits for
+    ROUTINE = 3
