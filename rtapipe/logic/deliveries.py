@@ -1,0 +1,254 @@
+"""Taking in what the observatory says: observations, data notifications and bad time."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from operator import attrgetter
+
+from rtapipe import intervals, times
+from rtapipe.errors import InputError, unknown
+from rtapipe.intervals import Span
+from rtapipe.logic import knowledge, rows
+from rtapipe.logic.agenda import (
+    Source,
+    UnknownName,
+    clusters,
+    event_scope,
+    observation_scope,
+    set_aside,
+    take_up,
+)
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.rules import windows
+from rtapipe.logic.rules.coverage import Piece, paint
+from rtapipe.logic.rules.types import ALWAYS, MAX_ANALYSES, AnalysisType, Observation, TooMany
+from rtapipe.model import Database, Row
+
+# A longer delivery that makes too many analyses is a typo; a shorter one meets a faulty type.
+_LONGEST_LIKELY = 30 * times.DAY
+
+
+def take_observations(batch: Batch, ids: list[int]) -> None:
+    db = batch.db
+    for row in db.all("SELECT * FROM observation WHERE id IN :ids ORDER BY id", ids=ids):
+        source = "observation", row.id
+        try:
+            new = _read_observation(db, row)
+        except InputError as error:
+            set_aside(db, source, error)
+            continue
+        old = knowledge.observation(db, "id", row.id)
+        db.execute("DELETE FROM known_observation WHERE id = :id", id=row.id)
+        db.insert("known_observation", **new._asdict() | {"produces": json.dumps(new.produces)})
+        take_up(db, "observation", [row.name])
+        batch.scopes.pop(observation_scope(row.id), None)
+        if old != new:
+            _touch_observation(batch, old, new, source)
+
+
+def _read_observation(db: Database, row: Row) -> Observation:
+    start, stop = rows.span(row)
+    sql = "SELECT data_type FROM observation_data_type WHERE observation = :name"
+    produces = sorted(name.lower() for name in db.column(sql, name=row.name))
+    described = {name: getattr(row, name) for name in Observation._fields if name in row._fields}
+    stop_us = None if row.tstop is None else stop
+    return Observation(**described, start_us=start, stop_us=stop_us, produces=tuple(produces))
+
+
+def _touch_observation(
+    batch: Batch, old: Observation | None, new: Observation, source: Source
+) -> None:
+    touched = ALWAYS
+    if old and old._replace(stop_us=new.stop_us) == new:
+        touched = min(old.span[1], new.span[1]) - 1, ALWAYS[1]
+    scope = observation_scope(new.id)
+    during = intervals.clip(intervals.merge([new.span, (old or new).span]), *touched)
+    for kind in batch.configuration.enabled:
+        if kind.starts_on == "data" and old:
+            batch.agenda.touch(kind, scope, [touched], source)
+        elif kind.starts_on == "analyses" and kind.windowing == "observation" and old:
+            batch.agenda.touch(kind, scope, [ALWAYS], source)
+        elif kind.starts_on == "alert" and (kind.mode or kind.position in ("target", "pointing")):
+            batch.touch_events(kind, during, source)
+            for event_id in (each for span in during for each in batch.events_during(*span)):
+                batch.agenda.touch(kind, event_scope(event_id), [ALWAYS], source)
+
+
+def take_notifications(batch: Batch, ids: list[int]) -> None:
+    tracks: dict[tuple[str, int], list[Piece]] = defaultdict(list)
+    known: dict[str | None, int] = {None: 0}
+    for row in batch.db.all("SELECT * FROM data_notification WHERE id IN :ids", ids=ids):
+        try:
+            data_type = _data_type(batch, row.data_type)
+            start, stop = rows.span(row)
+            if row.observation not in known:
+                known[row.observation] = _observation_id(batch.db, row.observation)
+            if stop - start > _LONGEST_LIKELY and not row.is_gap:
+                _refuse_typo(batch, data_type, stop - start)
+        except InputError as error:
+            set_aside(batch.db, ("data_notification", row.id), error)
+            continue
+        piece = Piece(
+            start, stop, row.uri, row.version, bool(row.is_gap), row.origin.lower(), row.id
+        )
+        tracks[data_type, known[row.observation]].append(piece)
+    for (data_type, observation_id), pieces in tracks.items():
+        _lay(batch, data_type, observation_id, pieces)
+
+
+def _data_type(batch: Batch, name: str) -> str:
+    known = batch.configuration.data_types
+    if name.lower() not in known:
+        raise UnknownName(unknown("data type", name, known), "data_type", name)
+    return str(known[name.lower()].name)
+
+
+def _observation_id(db: Database, name: str) -> int:
+    if observation := knowledge.observation(db, "name", name):
+        return observation.id
+    raise UnknownName(f"observation {name!r} has not been announced", "observation", name)
+
+
+def _excess(kind: AnalysisType, length: int) -> TooMany | None:
+    count = windows.most_analyses(kind, length) if kind.starts_on == "data" else 0
+    return TooMany(kind.name, count) if count > MAX_ANALYSES else None
+
+
+def _refuse_typo(batch: Batch, data_type: str, length: int) -> None:
+    for kind in batch.configuration.readers.get(data_type.lower(), ()):
+        if excess := _excess(kind, length):
+            raise InputError(f"it spans {length // times.DAY} days: {excess}")
+
+
+def _lay(batch: Batch, data_type: str, observation_id: int, new: list[Piece]) -> None:
+    """Paint a track's new pieces over its stored ones, and touch whoever reads what changed."""
+    db = batch.db
+    spans = intervals.merge(piece[:2] for piece in new)
+    track_id = _widen_track(db, data_type, observation_id, spans[0][0], spans[-1][1])
+    stored = {
+        piece
+        for cluster in clusters(spans)
+        for piece in knowledge.pieces(db, track_id, cluster[0][0], cluster[-1][1])
+    }
+    pieces = sorted(stored)
+    changes = [
+        (piece, won)
+        for piece in sorted(new, key=attrgetter("notification_id"))
+        if (won := paint(pieces, piece, partial(_announced, db, piece)))
+    ]
+    if gone := stored.difference(pieces):
+        sql = "DELETE FROM coverage WHERE track_id = :track AND start_us IN :starts"
+        db.execute(sql, track=track_id, starts=[piece.start for piece in gone])
+    columns = "track_id", "start_us", "stop_us", *Piece._fields[2:]
+    fresh = (piece for piece in pieces if piece not in stored)
+    db.insert_many("coverage", [dict(zip(columns, (track_id, *p), strict=True)) for p in fresh])
+    _touch_changes(batch, data_type, observation_id, changes)
+
+
+def _touch_changes(
+    batch: Batch, data_type: str, observation_id: int, changes: list[tuple[Piece, list[Span]]]
+) -> None:
+    longest = max((piece.stop - piece.start for piece, _ in changes), default=0)
+    for kind in batch.configuration.readers.get(data_type.lower(), ()):
+        accepted = changes
+        if _excess(kind, longest):
+            accepted = []
+            for piece, won in changes:
+                if not piece.is_gap and (excess := _excess(kind, intervals.length(won))):
+                    reason = f"{excess}; mend that type, then backfill it"
+                    set_aside(batch.db, ("data_notification", piece.notification_id), reason)
+                else:
+                    accepted.append((piece, won))
+        if accepted:
+            spans = intervals.merge(span for _, won in accepted for span in won)
+            source = "data_notification", accepted[0][0].notification_id
+            _touch_reader(batch, kind, [observation_id], spans, source, len(accepted))
+
+
+def _widen_track(db: Database, data_type: str, observation_id: int, start: int, stop: int) -> int:
+    track = db.one(
+        "SELECT * FROM track WHERE observation_id = :observation AND data_type = :data_type",
+        observation=observation_id,
+        data_type=data_type,
+    )
+    if track is None:
+        return db.insert(
+            "track",
+            data_type=data_type,
+            observation_id=observation_id,
+            start_us=start,
+            stop_us=stop,
+        )
+    db.update(
+        "track", [track.id], start_us=min(start, track.start_us), stop_us=max(stop, track.stop_us)
+    )
+    return int(track.id)
+
+
+def _announced(db: Database, piece: Piece) -> list[Span]:
+    """The spans for which earlier rows gave the same file."""
+    earlier = db.all(
+        """SELECT a.tstart, a.tstop FROM data_notification a JOIN data_notification b
+        ON a.data_type = b.data_type AND a.version = b.version AND a.is_gap = b.is_gap
+            AND COALESCE(a.observation, '') = COALESCE(b.observation, '')
+        WHERE b.id = :id AND a.id < :id AND """
+        + ("a.uri IS NULL" if piece.uri is None else "a.uri = :uri"),
+        id=piece.notification_id,
+        uri=piece.uri,
+    )
+    spans = []
+    for row in earlier:
+        with suppress(InputError):  # that row was set aside
+            spans.append(rows.span(row))
+    return intervals.merge(spans)
+
+
+def take_bad_time(batch: Batch, ids: list[int]) -> None:
+    db = batch.db
+    known = "SELECT * FROM known_bad_time WHERE id IN :ids"
+    before = db.all(known, ids=ids)
+    db.execute("DELETE FROM known_bad_time WHERE id IN :ids", ids=ids)
+    for row in db.all("SELECT * FROM bad_time WHERE id IN :ids", ids=ids):
+        try:
+            start, stop = rows.span(row)
+            data_type = row.data_type and _data_type(batch, row.data_type)
+            owner = row.observation and _observation_id(db, row.observation)
+        except InputError as error:
+            set_aside(db, ("bad_time", row.id), error)
+            continue
+        span = {"start_us": start, "stop_us": stop}
+        db.insert("known_bad_time", id=row.id, data_type=data_type, observation_id=owner, **span)
+    for bad in set(before).symmetric_difference(db.all(known, ids=ids)):
+        span_us = bad.start_us, bad.stop_us
+        during = (each.id for each in knowledge.observations_during(db, *span_us))
+        owners = [bad.observation_id] if bad.observation_id else [0, *during]
+        for kind in batch.configuration.enabled:
+            if any((bad.data_type or name).lower() == name.lower() for name in kind.inputs):
+                _touch_reader(batch, kind, owners, [span_us], ("bad_time", bad.id))
+
+
+def _touch_reader(
+    batch: Batch,
+    kind: AnalysisType,
+    observation_ids: Iterable[int],
+    spans: Sequence[Span],
+    source: Source,
+    row_count: int = 1,
+) -> None:
+    if kind.starts_on == "alert":
+        batch.touch_events(kind, spans, source)
+    elif kind.starts_on == "data":
+        for scope in map(observation_scope, observation_ids):
+            batch.agenda.touch(kind, scope, spans, source, row_count)
+    else:  # a post-analysis that also reads data, and may be waiting for them
+        waiting = batch.db.all(
+            """SELECT DISTINCT scope, anchor FROM analysis WHERE state = 'pending'
+            AND analysis_type = :type AND start_us < :stop AND stop_us > :start""",
+            type=kind.name,
+            start=spans[0][0],
+            stop=spans[-1][1],
+        )
+        for scope, anchor in waiting:
+            batch.agenda.touch(kind, scope, [(anchor, anchor + 1)], source)

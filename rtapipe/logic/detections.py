@@ -1,0 +1,159 @@
+"""Detections: those that agree are one event, which each type raises once as an internal alert."""
+
+import json
+import logging
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from rtapipe import sky, times
+from rtapipe.job import Detection
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.rules.coverage import digest
+from rtapipe.logic.rules.events import REAL
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
+
+log = logging.getLogger(__name__)
+
+# Detections agree if they are this close in time, and within their errors, or this, on the sky.
+SLACK = 2 * times.SECOND
+LEAST_SEPARATION_DEG = 0.1
+
+
+class Finder(NamedTuple):
+    """Who made a detection: an analysis, or a live search."""
+
+    name: str
+    analysis_id: int | None = None
+    observation: str | None = None
+    role: str = REAL
+    origin: str = "live"
+    lineage: Sequence[str] = ()  # the types that led to it
+    forwards: Sequence[str] = ()  # other pipelines to tell
+
+
+def record(db: Database, finder: Finder, found: Detection) -> str:
+    """Store a detection, inside an exclusive transaction, and return its trigger id."""
+    start, stop = found.time, found.time + times.micros(found.duration_s or 0)
+    earlier = next((row for row in _near(db, finder, start, stop) if _agrees(row, found)), None)
+    trigger_id = earlier.trigger_id if earlier else _new_trigger_id(db, start)
+    kin = db.all("SELECT * FROM detection WHERE trigger_id = :id ORDER BY id", id=trigger_id)
+    db.insert(
+        "detection",
+        trigger_id=trigger_id,
+        analysis_id=finder.analysis_id,
+        detected_by=finder.name,
+        observation=finder.observation,
+        role=finder.role,
+        origin=finder.origin,
+        start_us=start,
+        stop_us=stop,
+        ra_deg=found.ra_deg,
+        dec_deg=found.dec_deg,
+        error_deg=found.error_deg,
+        significance=found.significance,
+        name=found.name,
+    )
+    if kin:
+        _mark_event(db, trigger_id, unconfirmed=False)
+    if all(row.detected_by.lower() != finder.name.lower() for row in kin):
+        _raise_alert(db, finder, found, trigger_id, kin[0].start_us if kin else start)
+    return str(trigger_id)
+
+
+def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
+    """Detections at the same time; and, as a source stays put, located ones of one observation."""
+    rows = db.all(
+        """SELECT * FROM detection WHERE stop_us >= :start AND start_us <= :stop
+        UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL""",
+        start=start - SLACK,
+        stop=stop + SLACK,
+        observation=finder.observation,
+    )
+    is_real, is_drill = finder.role == REAL, finder.origin == "drill"
+    return sorted(r for r in rows if (r.role == REAL, r.origin == "drill") == (is_real, is_drill))
+
+
+def _agrees(earlier: Row, found: Detection) -> bool:
+    if earlier.ra_deg is None or found.ra_deg is None or found.dec_deg is None:
+        stop = found.time + times.micros(found.duration_s or 0)
+        return bool(earlier.start_us <= stop + SLACK and found.time - SLACK <= earlier.stop_us)
+    reach = max((earlier.error_deg or 0) + (found.error_deg or 0), LEAST_SEPARATION_DEG)
+    return sky.separation_deg(earlier.ra_deg, earlier.dec_deg, found.ra_deg, found.dec_deg) <= reach
+
+
+def _new_trigger_id(db: Database, time: int) -> str:
+    return f"{times.to_datetime(time):%Y%m%dT%H%M%S}-{db.next_id('detection')}"
+
+
+def _raise_alert(
+    db: Database, finder: Finder, found: Detection, trigger_id: str, time: int
+) -> None:
+    details = {
+        "significance": found.significance,
+        "duration_s": found.duration_s,
+        "name": found.name,
+    }
+    alert: dict[str, Any] = {
+        "instrument": INTERNAL_INSTRUMENT,
+        "trigger_id": trigger_id,
+        "event_time": times.iso(time),
+        "notice_type": "detection",
+        "role": finder.role,
+        "ra_deg": found.ra_deg,
+        "dec_deg": found.dec_deg,
+        "error_deg": found.error_deg and min(found.error_deg, 180),
+        "far_hz": found.far_hz,
+        "origin": finder.origin,
+        "detected_by": finder.name,
+        "lineage": json.dumps(sorted({finder.name, *finder.lineage})),
+        "details": json.dumps({key: value for key, value in details.items() if value is not None}),
+        "fingerprint": digest(f"{trigger_id} {finder.name} {times.now()}"),
+    }
+    db.insert("science_alert", **alert)
+    log.info("%s raised the internal alert %s", finder.name, trigger_id)
+    for pipeline in finder.forwards:
+        now = times.now()
+        content = json.dumps(alert)
+        db.insert(
+            "outbox",
+            channel="pipeline",
+            recipient=pipeline,
+            content=content,
+            created_us=now,
+            due_us=now,
+        )
+
+
+def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
+    """An analysis has been superseded: mark those of its detections that did not come again."""
+    db = batch.db
+    sql = "SELECT id, trigger_id FROM detection WHERE analysis_id = :id"
+    lost = {row.trigger_id for row in db.all(sql, id=analysis_id)}.difference(confirmed)
+    for trigger_id in sorted(lost):
+        # Its predecessors' detections stood on this one.
+        db.update(
+            "detection",
+            db.column(
+                """SELECT d.id FROM detection d JOIN analysis a ON a.id = d.analysis_id
+                WHERE d.trigger_id = :trigger_id AND a.is_current = 0""",
+                trigger_id=trigger_id,
+            ),
+            unconfirmed=True,
+        )
+        standing = "SELECT id FROM detection WHERE trigger_id = :id AND unconfirmed = 0 LIMIT 1"
+        if not db.one(standing, id=trigger_id):
+            _mark_event(db, trigger_id, unconfirmed=True)
+            log.warning(
+                "%s is unconfirmed: the successor of analysis %d lacks it", trigger_id, analysis_id
+            )
+
+
+def _mark_event(db: Database, trigger_id: str, *, unconfirmed: bool) -> None:
+    db.execute(
+        """UPDATE event SET unconfirmed = :unconfirmed
+        WHERE trigger_id = :trigger_id AND trigger_group = :group""",
+        unconfirmed=unconfirmed,
+        trigger_id=trigger_id,
+        group=INTERNAL_INSTRUMENT,
+    )

@@ -1,0 +1,177 @@
+"""Consuming the inbox: the most urgent rows first, a short batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from rtapipe import intervals, times
+from rtapipe.logic import deliveries, notices, reconciler, requests, states
+from rtapipe.logic.agenda import Touch, set_aside, take_up
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.rules.types import AnalysisType
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import UNSTARTED, Urgency
+
+BATCH_ROWS = 200
+_FIRST_SLOTS = 64  # of an alert, before its first job starts
+
+# In this order, so that a row finds what it names.
+_TAKERS: dict[str, Callable[[Batch, list[int]], None]] = {
+    "observation": deliveries.take_observations,
+    "bad_time": deliveries.take_bad_time,
+    "data_notification": deliveries.take_notifications,
+    "science_alert": notices.take_alerts,
+    "sky_map": notices.take_sky_maps,
+    "backfill": requests.take_backfills,
+    "analysis": requests.take_analyses,
+}
+_NEXT = "SELECT id, urgency, kind, row_id, detail FROM inbox ORDER BY urgency, id LIMIT :count"
+
+
+class Logic:
+    """The science logic of one pipeline. Call it inside exclusive transactions."""
+
+    def __init__(self, db: Database, home: Path) -> None:
+        self.db = db
+        self.configuration = Configuration(db, home)
+        self.has_backlog = False
+
+    def batch(self, now: int | None = None) -> Batch:
+        return Batch(self.db, self.configuration, now or times.now())
+
+    def consume(self, batch: Batch, count: int = BATCH_ROWS) -> int:
+        """Apply the next rows of one urgency, delete them, and return how many there were."""
+        waiting = self.db.all(_NEXT, count=count + 1)
+        if not waiting:
+            self.has_backlog = False
+            return 0
+        if waiting[0].urgency == Urgency.CONFIGURATION:
+            self.has_backlog = True
+            return self._reload(batch)
+        rows, touches = _choose(waiting[:count])
+        self.db.execute("DELETE FROM inbox WHERE id IN :ids", ids=[row.id for row in rows])
+        self._take(batch, rows)
+        for touch in touches:
+            batch.agenda.add(touch)
+        is_alert = rows[0].urgency == Urgency.ALERT
+        following = waiting[len(rows)] if len(waiting) > len(rows) else None
+        reconciler.reconcile(
+            batch,
+            _FIRST_SLOTS if is_alert else reconciler.CHUNK,
+            more_coming=bool(following and following.kind == rows[-1].kind == "data_notification")
+            and rows[0].urgency == Urgency.ROUTINE,
+        )
+        for row in rows:
+            if row.kind == "deadline":
+                self._expire(batch, int(row.detail))
+        if following and batch.awaited and not touches:
+            self._hurry(batch)
+        self.has_backlog = following is not None
+        return len(rows)
+
+    def _take(self, batch: Batch, rows: list[Row]) -> None:
+        ids = defaultdict(list)
+        for row in rows:
+            ids[row.kind].append(row.row_id)
+        for kind, take in _TAKERS.items():
+            if kind in ids:
+                sql = "DELETE FROM set_aside WHERE kind = :kind AND row_id IN :ids"
+                self.db.execute(sql, kind=kind, ids=ids[kind])
+                take(batch, ids[kind])
+
+    def _hurry(self, batch: Batch) -> None:
+        """Bring forward the notifications that the alerts of this batch wait for."""
+        spans = intervals.merge(span for _, span in batch.awaited)
+        names = {name for inputs, _ in batch.awaited for name in inputs}
+        ids = self.db.column(
+            """SELECT id FROM inbox WHERE start_hint <= :stop AND stop_hint >= :start
+            AND data_type IN :names""",
+            start=spans[0][0] // times.SECOND,
+            stop=spans[-1][1] // times.SECOND,
+            names=names,
+        )
+        self.db.update("inbox", ids, urgency=Urgency.FOR_ALERT.value)
+
+    def next_due(self) -> int | None:
+        due: int | None = self.db.value("SELECT MIN(due_us) FROM analysis WHERE due_us IS NOT NULL")
+        return due
+
+    def fire_due(self, batch: Batch) -> None:
+        """Release retries. Deadlines queue behind the rows that have already arrived."""
+        sql = "SELECT id FROM analysis WHERE due_us <= :now AND state <> 'pending'"
+        self.db.update("analysis", self.db.column(sql, now=batch.now), due_us=None)
+        if not self.db.one("SELECT id FROM inbox WHERE scope = 'deadline'"):
+            note = {"kind": "deadline", "scope": "deadline", "detail": str(batch.now)}
+            self.db.insert("inbox", urgency=Urgency.ROUTINE.value, **note)
+
+    def _expire(self, batch: Batch, noticed: int) -> None:
+        sql = "SELECT * FROM analysis WHERE due_us <= :due ORDER BY due_us LIMIT :count"
+        due = self.db.all(sql, due=noticed, count=reconciler.CHUNK)
+        reconciler.revisit(batch, [a for a in due if a.state == "pending"], expired=True)
+        reconciler.reconcile(batch)
+
+    def _reload(self, batch: Batch) -> int:
+        """A change made while this reads leaves a new row, which comes before any other."""
+        sql = "SELECT id FROM inbox WHERE urgency = :urgency"
+        ids = self.db.column(sql, urgency=Urgency.CONFIGURATION.value)
+        self.db.execute("DELETE FROM inbox WHERE id IN :ids", ids=ids)
+        batch.configuration = self.configuration = Configuration(self.db, self.configuration.home)
+        self.apply_configuration(batch)
+        return len(ids)
+
+    def apply_configuration(self, batch: Batch) -> None:
+        db, configuration = self.db, self.configuration
+        for digest, content in configuration.recipes.items():
+            db.insert_new("recipe", "digest", digest=digest, content=content)
+        db.execute("DELETE FROM set_aside WHERE kind = 'analysis_type' AND row_id IS NULL")
+        for name, problem in configuration.problems.items():
+            set_aside(db, ("analysis_type", None), f"{name}: {problem}")
+        take_up(db, "data_type", configuration.data_types)
+        take_up(db, "analysis_type", [kind.name for kind in configuration.enabled])
+        sql = "SELECT DISTINCT analysis_type, priority, queue FROM analysis WHERE state IN :states"
+        for name, priority, queue in db.all(sql, states=UNSTARTED):
+            kind = configuration.type(name)
+            if kind and kind.enabled and (priority, queue) == (kind.priority, kind.queue):
+                continue
+            unstarted = states.unfinished(db, "analysis_type = :name", name=name, states=UNSTARTED)
+            if kind and kind.enabled:
+                ids = [analysis.id for analysis in unstarted]
+                db.update("analysis", ids, priority=kind.priority, queue=kind.queue)
+            else:
+                states.cancel(batch, unstarted, "disabled", states.DISABLED)
+        if orphans := [k.name for k in configuration.enabled if _lost_a_parent(configuration, k)]:
+            condition = "analysis_type IN :names"
+            reconciler.revisit(
+                batch, states.unfinished(db, condition, names=orphans, states=["pending"])
+            )
+            reconciler.reconcile(batch)
+
+    def discard_next(self, error: Exception) -> bool:
+        """Set aside the first row, which cannot be consumed even alone, if there is such a row."""
+        row = self.db.one(_NEXT, count=1)
+        if row is None or row.kind not in (*_TAKERS, "touch"):
+            return False
+        source = Touch.from_json(row.detail).source if row.kind == "touch" else row[2:4]
+        set_aside(self.db, source, f"the pipeline failed on it: {error!r}")
+        self.db.execute("DELETE FROM inbox WHERE id = :id", id=row.id)
+        return True
+
+
+def _lost_a_parent(configuration: Configuration, kind: AnalysisType) -> bool:
+    return any(not each.enabled for each in configuration.ancestry(kind))
+
+
+def _choose(waiting: list[Row]) -> tuple[list[Row], list[Touch]]:
+    """The first rows of one urgency, up to one chunk of postponed work."""
+    rows: list[Row] = []
+    touches: list[Touch] = []
+    size = 0
+    for row in waiting:
+        touch = Touch.from_json(row.detail) if row.kind == "touch" else None
+        size += touch.size if touch else 1
+        if rows and (row.urgency != rows[0].urgency or size > reconciler.CHUNK):
+            break
+        rows.append(row)
+        touches += [touch] if touch else []
+    return rows, touches

@@ -1,0 +1,177 @@
+"""Reading what the logic knows: events, observations and coverage."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rtapipe import intervals
+from rtapipe.intervals import Span
+from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.rules.coverage import Coverage, Piece, Track
+from rtapipe.logic.rules.events import Event, Notice
+from rtapipe.logic.rules.positions import Sky, SkyMap, positions
+from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Observation, Position
+from rtapipe.model import Database, Row
+
+_NOTICE = ", ".join(f"n.{column}" for column in Notice._fields)
+_PIECE = "start_us, stop_us, uri, version, is_gap, origin, notification_id"
+
+
+class Scope(NamedTuple):
+    """What analyses are reconciled with: an event, an observation, or the data outside any."""
+
+    key: str
+    event: Event | None = None
+    observation: Observation | None = None
+
+
+def scope(db: Database, key: str) -> Scope:
+    kind, _, number = key.partition(" ")
+    if kind == "event":
+        return Scope(key, event=event(db, int(number)))
+    return Scope(key, observation=observation(db, "id", int(number)) if number else None)
+
+
+def event(db: Database, event_id: int) -> Event:
+    rows = db.all(
+        f"""SELECT e.trigger_id, {_NOTICE} FROM notice n JOIN event e ON e.id = n.event_id
+        WHERE n.event_id = :id""",
+        id=event_id,
+    )
+    notices = [Notice._make((*row[1:-1], tuple(json.loads(row.lineage or "[]")))) for row in rows]
+    return Event(event_id, rows[0].trigger_id if rows else "", notices)
+
+
+def observation(db: Database, column: str, value: int | str) -> Observation | None:
+    """The observation with this `id` or `name`."""
+    sql = f"SELECT * FROM known_observation WHERE {column} = :value ORDER BY id DESC LIMIT 1"
+    row = db.one(sql, value=value)
+    return row and _observation(row)
+
+
+def observations_during(db: Database, start: int, stop: int) -> list[Observation]:
+    rows = db.all(
+        """SELECT * FROM known_observation
+        WHERE start_us < :stop AND (stop_us > :start OR stop_us IS NULL)""",
+        start=start,
+        stop=stop,
+    )
+    return sorted(map(_observation, rows))
+
+
+def _observation(row: Row) -> Observation:
+    return Observation._make((*row[:-1], tuple(json.loads(row.produces))))
+
+
+def pieces(db: Database, track_id: int, start: int, stop: int) -> list[Piece]:
+    """A track's pieces that touch a span. They never overlap, so at most one starts before it."""
+    rows = db.all(
+        f"""SELECT * FROM (SELECT {_PIECE} FROM coverage WHERE track_id = :track
+            AND start_us < :start ORDER BY start_us DESC LIMIT 1) AS previous
+            WHERE stop_us >= :start
+        UNION ALL SELECT {_PIECE} FROM coverage
+            WHERE track_id = :track AND start_us BETWEEN :start AND :stop""",
+        track=track_id,
+        start=start,
+        stop=stop,
+    )
+    return sorted(map(Piece._make, rows))
+
+
+class View:
+    """One type's view of one scope."""
+
+    def __init__(
+        self, db: Database, configuration: Configuration, kind: AnalysisType, scope: Scope
+    ) -> None:
+        self.db, self.configuration, self.kind, self.scope = db, configuration, kind, scope
+        self._last: tuple[Span, Coverage] | None = None
+
+    def of(self, kind: AnalysisType) -> "View":
+        return View(self.db, self.configuration, kind, self.scope)
+
+    @property
+    def event_time(self) -> int | None:
+        event = self.scope.event and self.scope.event.seen_by(self.kind)
+        return event.time if event and event.notices else None
+
+    def coverage(self, start: int, stop: int) -> Coverage:
+        """The coverage of the type's inputs over at least this span."""
+        if not self.kind.inputs:
+            return Coverage({})
+        if not (self._last and self._last[0][0] <= start and stop <= self._last[0][1]):
+            self._last = (start, stop), self._read_coverage(start, stop)
+        return self._last[1]
+
+    def _read_coverage(self, start: int, stop: int) -> Coverage:
+        bad = self.db.all(
+            "SELECT * FROM known_bad_time WHERE stop_us > :start AND start_us < :stop",
+            start=start,
+            stop=stop,
+        )
+
+        def bad_time(data_type: str, observation_id: int | None) -> list[Span]:
+            return intervals.merge(
+                (row.start_us, row.stop_us)
+                for row in bad
+                if (row.data_type or data_type).lower() == data_type.lower()
+                and row.observation_id in (None, observation_id)
+            )
+
+        own = self.scope.observation.id if self.scope.observation else 0
+        tracks = {name: [Track(name, None, [], bad_time(name, own))] for name in self.kind.inputs}
+        for row in self._tracks(own, start, stop):
+            if self.kind.accepts_mode(row.mode) or not self.scope.event:
+                name = self.configuration.data_types[row.data_type.lower()].name
+                found = pieces(self.db, row.id, start, stop)
+                tracks[name].append(
+                    Track(name, row.name, found, bad_time(name, row.observation_id))
+                )
+        return Coverage(tracks)
+
+    def _tracks(self, observation_id: int, start: int, stop: int) -> list[Row]:
+        """An event's analyses read every observation; the others read their own."""
+        which = "t.stop_us > :start" if self.scope.event else "t.observation_id = :observation"
+        return self.db.all(
+            f"""SELECT t.id, t.data_type, t.observation_id, o.name, o.mode
+            FROM track t LEFT JOIN known_observation o ON o.id = t.observation_id
+            WHERE t.data_type IN :inputs AND {which} AND t.start_us < :stop""",
+            inputs=self.kind.inputs,
+            observation=observation_id,
+            start=start,
+            stop=stop,
+        )
+
+    def positions(self) -> Sequence[Position]:
+        sky = Sky(self.scope.event, self._observations, self._sky_map, self._fov_radius)
+        return positions(self.kind, sky)
+
+    def _observations(self) -> list[Observation]:
+        if (time := self.event_time) is not None:
+            return observations_during(self.db, time, time + 1)
+        return [self.scope.observation] if self.scope.observation else []
+
+    def _sky_map(self, sky_map_id: int) -> SkyMap | None:
+        row = self.db.one(
+            """SELECT peak_ra_deg, peak_dec_deg, content FROM sky_map
+            WHERE id = :id AND state = 'ready'""",
+            id=sky_map_id,
+        )
+        return row and SkyMap(*row)
+
+    def _fov_radius(self, observation: Observation) -> float | None:
+        return self.configuration.fov_radius_deg(self.kind, observation.instrument)
+
+    def analyses(
+        self, columns: str, anchors: Span = ALWAYS, more: str = "", **parameters: object
+    ) -> list[Row]:
+        """The type's current analyses here. `more` continues the WHERE clause."""
+        return self.db.all(
+            f"""SELECT {columns} FROM analysis WHERE scope = :scope AND analysis_type = :type
+            AND anchor >= :low AND anchor < :high AND is_current = 1 {more}""",
+            scope=self.scope.key,
+            type=self.kind.name,
+            low=anchors[0],
+            high=anchors[1],
+            **parameters,
+        )

@@ -1,0 +1,112 @@
+"""Post-analyses: their windows, and how far their parents are."""
+
+from collections.abc import Sequence
+
+from rtapipe.intervals import Span
+from rtapipe.logic.agenda import remainders
+from rtapipe.logic.knowledge import View
+from rtapipe.logic.rules.coverage import Parents
+from rtapipe.logic.rules.events import follows
+from rtapipe.logic.rules.types import ALWAYS, Window, least_real
+from rtapipe.logic.rules.windows import Cut, around_alert
+from rtapipe.model import Row
+from rtapipe.model.vocabulary import UNFINISHED
+
+
+def runs_once(view: View) -> bool:
+    """Whether a post-analysis has one window for its whole event or observation."""
+    ancestry = view.configuration.ancestry(view.kind)
+    return bool(view.scope.event) or any(kind.windowing == "observation" for kind in ancestry)
+
+
+def windows(view: View, anchors: Sequence[Span]) -> Cut:
+    """A post-analysis exists where a parent does."""
+    once, observation = runs_once(view), view.scope.observation
+    if once and not view.scope.event and (observation is None or observation.stop_us is None):
+        return Cut([], [ALWAYS])
+    considered = [ALWAYS] if once else anchors
+    found: dict[int, Span] = {}
+    columns = f"{0 if once else 'anchor'}, MIN(window_start_us), MAX(window_stop_us)"
+    for parent in _parents(view):
+        for span in considered:
+            for anchor, start, stop in parent.analyses(
+                columns, span, "" if once else "GROUP BY anchor"
+            ):
+                if start is not None:
+                    low, high = found.get(anchor, (start, stop))
+                    found[anchor] = min(low, start), max(high, stop)
+    if once and found and observation:
+        found[0] = observation.span
+    return Cut([Window(anchor, *found[anchor]) for anchor in sorted(found)], considered)
+
+
+def _parents(view: View) -> list[View]:
+    return [view.of(parent) for parent in view.configuration.parents(view.kind)]
+
+
+def _anchors(view: View, anchor: int) -> Span:
+    return ALWAYS if runs_once(view) else (anchor, anchor + 1)
+
+
+def analyses(view: View, anchor: int, more: str = "", **parameters: object) -> list[Row]:
+    """The current analyses of the parents of one window."""
+    columns = "id, analysis_type, state, cause, reason, partial, origin"
+    anchors = _anchors(view, anchor)
+    found = (parent.analyses(columns, anchors, more, **parameters) for parent in _parents(view))
+    return sorted(row for rows in found for row in rows)
+
+
+def any_unfinished(view: View, anchor: int) -> bool:
+    # Jobs end roughly in the order of this index, so its far end answers at once.
+    more = "AND state IN :states ORDER BY anchor DESC, part DESC LIMIT 1"
+    return bool(analyses(view, anchor, more, states=UNFINISHED))
+
+
+def progress(view: View, window: Window) -> Parents:
+    for row in analyses(view, window.anchor, "AND (state = 'failed' OR cause = 'parent') LIMIT 1"):
+        own = f"its parent, analysis {row.id} ({row.analysis_type}), failed: {row.reason}"
+        return Parents(failure=own if row.state == "failed" else row.reason, busy=True)
+    if any_unfinished(view, window.anchor) or _is_being_created(view, window.anchor):
+        return Parents(busy=True)
+    rows = analyses(view, window.anchor)
+    return Parents(
+        succeeded=[row.id for row in rows if row.state == "succeeded"],
+        origin=least_real({row.origin for row in rows}),
+        awaited=bool(awaited(view, window, rows)),
+        incomplete=any(row.partial or row.state == "cancelled" for row in rows),
+    )
+
+
+def awaited(view: View, window: Window, rows: Sequence[Row]) -> list[str]:
+    """The parent types that will have analyses here which do not exist yet."""
+    present = {row.analysis_type.lower() for row in rows}
+    whole_observation = view.scope.observation is not None and runs_once(view)
+    return [
+        parent.name
+        for parent in view.configuration.parents(view.kind)
+        if parent.enabled
+        and (whole_observation or parent.name.lower() not in present)
+        and any(_may_add(view.of(root), window) for root in view.configuration.roots(parent))
+    ]
+
+
+def _may_add(root: View, window: Window) -> bool:
+    kind, event = root.kind, root.scope.event
+    if not kind.enabled or (kind.starts_on == "alert") != bool(event):
+        return False
+    if event:  # it can only be waiting for a position
+        has_windows = bool(around_alert(kind, 0, [ALWAYS]).windows)
+        return has_windows and follows(kind, event) and not root.analyses("id", more="LIMIT 1")
+    span = window.start, window.stop
+    return kind.reads(root.scope.observation) and not root.coverage(*span).covers(*span)
+
+
+def _is_being_created(view: View, anchor: int) -> bool:
+    """Whether the inbox holds the remainder of a change to what this window builds on."""
+    names = {kind.name for kind in view.configuration.ancestry(view.kind)[1:] if kind.enabled}
+    low, high = _anchors(view, anchor)
+    return any(
+        touch.analysis_type in names and touch.anchors[0] < high and low < touch.anchors[1]
+        for touch in remainders(view.db, view.scope.key)
+        if touch.anchors
+    )

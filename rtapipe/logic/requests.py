@@ -1,0 +1,92 @@
+"""What operators ask for: backfills, cancellations and retries."""
+
+from collections.abc import Sequence
+
+from rtapipe import times
+from rtapipe.errors import InputError, unknown
+from rtapipe.intervals import Span
+from rtapipe.logic import reconciler, results, rows, states
+from rtapipe.logic.agenda import (
+    Touch,
+    UnknownName,
+    event_scope,
+    observation_scope,
+    postpone,
+    set_aside,
+)
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.rules.types import ALWAYS, AnalysisType
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import SUBMITTED, Urgency
+
+
+def cancel(db: Database, analyses: Sequence[Row]) -> None:
+    """Inside an exclusive transaction. The manager stops their jobs when it reads the inbox."""
+    states.mark_cancelled(db, analyses, "operator", "cancelled by an operator")
+    _announce(db, analyses)
+
+
+def retry(db: Database, analyses: Sequence[Row]) -> None:
+    """Inside an exclusive transaction, give failed or cancelled analyses a fresh start."""
+    fresh = {"cause": None, "reason": None, "ended_us": None, "losses": 0}
+    settled = [analysis.id for analysis in analyses if analysis.input_digest]
+    db.update("analysis", settled, state="runnable", ready_us=times.now(), **fresh)
+    waiting = [analysis.id for analysis in analyses if not analysis.input_digest]
+    db.update("analysis", waiting, state="pending", **fresh)
+    _announce(db, analyses)
+
+
+def _announce(db: Database, analyses: Sequence[Row]) -> None:
+    notes = [{"urgency": Urgency.ALERT.value, "kind": "analysis", "row_id": a.id} for a in analyses]
+    db.insert_many("inbox", notes)
+
+
+def take_analyses(batch: Batch, ids: list[int]) -> None:
+    analyses = batch.db.all("SELECT * FROM analysis WHERE id IN :ids", ids=ids)
+    batch.stopped += [a.job_id for a in analyses if a.job_id and a.state not in SUBMITTED]
+    orphans = [a for a in analyses if not batch.configuration.is_enabled(a.analysis_type)]
+    states.cancel(batch, [a for a in orphans if a.state == "runnable"], "disabled", states.DISABLED)
+    reconciler.revisit(batch, [a for a in analyses if a.state == "pending"])
+    results.follow_up(batch, [], analyses)
+
+
+def take_backfills(batch: Batch, ids: list[int]) -> None:
+    for row in batch.db.all("SELECT * FROM backfill WHERE id IN :ids ORDER BY id", ids=ids):
+        source = "backfill", row.id
+        try:
+            kind, span = _type_to_backfill(batch, row.analysis_type), rows.span(row)
+        except InputError as error:
+            set_aside(batch.db, source, error)
+            continue
+        touches = [
+            Touch(kind.name, scope, [spans], source, backfill=True, rerun=bool(row.rerun))
+            for scope, spans in _scopes(batch, kind, span)
+        ]
+        postpone(batch.db, touches, Urgency.ROUTINE)
+
+
+def _type_to_backfill(batch: Batch, name: str) -> AnalysisType:
+    kind = batch.configuration.type(name)
+    if kind is None:
+        raise UnknownName(
+            unknown("analysis type", name, batch.configuration.types), "analysis_type", name
+        )
+    if not kind.enabled:
+        raise UnknownName(f"analysis type {name!r} is disabled", "analysis_type", name)
+    return kind
+
+
+def _scopes(batch: Batch, kind: AnalysisType, span: Span) -> list[tuple[str, Span]]:
+    """The scopes in a span, each with what to touch in it."""
+    start, stop = span
+    if kind.starts_on == "alert":
+        return [(event_scope(each), ALWAYS) for each in batch.events_during(start, stop)]
+    if kind.starts_on == "data":
+        sql = """SELECT DISTINCT observation_id FROM track
+            WHERE data_type IN :inputs AND stop_us > :start AND start_us < :stop"""
+        found = batch.db.column(sql, inputs=kind.inputs, start=start, stop=stop)
+        return [(observation_scope(each), span) for each in sorted(found)]
+    sql = """SELECT scope, MIN(anchor), MAX(anchor) FROM analysis WHERE analysis_type IN :parents
+        AND stop_us >= :start AND start_us < :stop AND is_current = 1 GROUP BY scope"""
+    found = batch.db.all(sql, parents=kind.parents, start=start, stop=stop)
+    return [(scope, (low, high + 1)) for scope, low, high in found]

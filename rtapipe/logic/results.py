@@ -1,0 +1,54 @@
+"""What follows from the end of an analysis."""
+
+import json
+from collections.abc import Sequence
+
+from rtapipe.intervals import Span
+from rtapipe.job import Detection
+from rtapipe.logic import detections, parents, reconciler, states
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.rules.events import REAL
+from rtapipe.model import Row
+
+
+def accept(batch: Batch, analysis: Row, found: Sequence[Detection]) -> None:
+    """An analysis has succeeded: raise its alerts, and retire the result that it replaces."""
+    confirmed = []
+    if found:
+        finder = _finder(batch, analysis)
+        confirmed = [detections.record(batch.db, finder, each) for each in found]
+        batch.has_errands = True
+    if analysis.predecessor_id:
+        old = batch.db.all("SELECT * FROM analysis WHERE id = :id", id=analysis.predecessor_id)
+        states.supersede(batch, old, analysis.id)
+        detections.review(batch, analysis.predecessor_id, confirmed)
+
+
+def _finder(batch: Batch, analysis: Row) -> detections.Finder:
+    kind = batch.configuration.type(analysis.analysis_type)
+    lineage = {each.name for each in batch.configuration.ancestry(kind)} if kind else set()
+    sql = "SELECT role, lineage FROM notice WHERE event_id = :id"
+    notices = batch.db.all(sql, id=analysis.event_id)
+    lineage.update(name for notice in notices for name in json.loads(notice.lineage or "[]"))
+    return detections.Finder(
+        name=analysis.analysis_type,
+        analysis_id=analysis.id,
+        observation=analysis.observation,
+        role=notices[0].role if notices else REAL,
+        origin=analysis.origin,
+        lineage=sorted(lineage),
+        forwards=kind.forwards if kind else (),
+    )
+
+
+def follow_up(batch: Batch, succeeded: Sequence[Row], others: Sequence[Row]) -> None:
+    """Start what waited for these analyses to end, or to change state by an operator's hand."""
+    reconciler.revisit(batch, [a for a in (*succeeded, *others) if a.partial and a.is_current])
+    for is_success, analyses in ((True, succeeded), (False, others)):
+        for name, scope, anchor in {(a.analysis_type, a.scope, a.anchor) for a in analyses}:
+            for child in batch.configuration.children.get(name.lower(), ()):
+                # One success among thousands changes nothing until the last has ended.
+                if not (is_success and parents.any_unfinished(batch.view(child, scope), anchor)):
+                    anchors: list[Span] = [(anchor, anchor + 1)]
+                    batch.agenda.touch(child, scope, anchors, ("analysis", None))
+    reconciler.reconcile(batch)

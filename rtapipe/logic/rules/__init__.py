@@ -1,0 +1,1 @@
+"""The rules, as pure functions. Instants and durations are integer microseconds."""

@@ -1,0 +1,95 @@
+"""Where on the sky a type looks. No positions means that it waits for one."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from rtapipe.logic.rules.events import Event
+from rtapipe.logic.rules.types import MAX_ANALYSES, AnalysisType, Observation, Position
+
+_NOWHERE = (Position(""),)
+
+
+class SkyMap(NamedTuple):
+    peak_ra_deg: float
+    peak_dec_deg: float
+    content: bytes
+
+
+class Sky(NamedTuple):
+    """Where the positions of one event or observation come from."""
+
+    event: Event | None
+    observations: Callable[[], Sequence[Observation]]  # its own, or those at the event's time
+    sky_map: Callable[[int], SkyMap | None]  # None until it has been read
+    fov_radius_deg: Callable[[Observation], float | None]
+
+
+def positions(kind: AnalysisType, sky: Sky) -> Sequence[Position]:
+    match kind.position:
+        case "none":
+            return _NOWHERE
+        case "sources":
+            return kind.sources
+        case "alert" | "grid" if sky.event:
+            return _of_event(kind, sky.event.seen_by(kind), sky)
+        case _:
+            observations = [each for each in sky.observations() if kind.accepts_mode(each.mode)]
+            return [spot for each in observations for spot in _of_observation(kind, each, sky)]
+
+
+def _of_event(kind: AnalysisType, event: Event, sky: Sky) -> Sequence[Position]:
+    for notice in event.by_position():
+        stated = None if notice.ra_deg is None else Position("", notice.ra_deg, notice.dec_deg)
+        if stated and kind.position == "alert":
+            return [stated]
+        if sky_map := sky.sky_map(notice.sky_map_id) if notice.sky_map_id else None:
+            if kind.position == "alert":
+                return [Position("", sky_map.peak_ra_deg, sky_map.peak_dec_deg)]
+            return _map_grid(sky_map.content, kind.grid_nside)
+        if stated:
+            radius = notice.radius90_deg or notice.error_deg or 0.0
+            return _circle_grid(stated.ra_deg, stated.dec_deg, radius, kind.grid_nside)
+    return []
+
+
+def _of_observation(kind: AnalysisType, observation: Observation, sky: Sky) -> Sequence[Position]:
+    key = observation.name.lower()
+    if kind.position == "target" and observation.target_ra_deg is not None:
+        target = observation.target_ra_deg, observation.target_dec_deg, observation.target_name
+        return [Position(key, *target)]
+    if kind.position == "pointing" and observation.ra_deg is not None:
+        return [Position(key, observation.ra_deg, observation.dec_deg)]
+    if kind.position == "grid" and observation.ra_deg is not None:
+        radius = sky.fov_radius_deg(observation)
+        if radius is not None:
+            return _circle_grid(observation.ra_deg, observation.dec_deg, radius, kind.grid_nside)
+    return []
+
+
+class _Grid(Sequence[Position]):
+    """Names its points only as they are used, so that a large grid's first job starts early."""
+
+    def __init__(self, centres: list[tuple[float, float]]) -> None:
+        self._centres = centres
+
+    def __len__(self) -> int:
+        return len(self._centres)
+
+    def __getitem__(self, index: int) -> Position:  # type: ignore[override]
+        ra_deg, dec_deg = self._centres[index]
+        return Position(f"{ra_deg:.6f} {dec_deg:.6f}", ra_deg, dec_deg)
+
+
+@functools.lru_cache(maxsize=4)
+def _circle_grid(ra_deg: float, dec_deg: float, radius_deg: float, nside: int) -> _Grid:
+    from rtapipe.sky import grids
+
+    return _Grid(grids.circle(ra_deg, dec_deg, min(radius_deg, 180), nside, MAX_ANALYSES))
+
+
+@functools.lru_cache(maxsize=4)
+def _map_grid(content: bytes, nside: int) -> _Grid:
+    from rtapipe.sky import maps
+
+    return _Grid(maps.SkyMap.from_bytes(content).grid(nside, limit=MAX_ANALYSES))

@@ -1,0 +1,85 @@
+"""What becomes of a slot's analyses, given what it could run on now."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rtapipe.logic.rules.coverage import Evidence
+from rtapipe.logic.rules.slots import Slot
+from rtapipe.model.vocabulary import SUBMITTED
+
+Analysis = Any  # a current row of `analysis`
+
+
+class Plan(NamedTuple):
+    """Any current analysis that a plan does not name is superseded."""
+
+    keep: Analysis | None = None  # it is what the evidence asks for, or must be left to finish
+    start: bool = False  # the evidence needs a new analysis
+    wait: bool = False  # there is a pending one
+    blocked: bool = False  # a parent failed, so the one that would wait is cancelled
+    placeholder: Analysis | None = (
+        None  # has not run, so it can become the one that waits or starts
+    )
+    result: Analysis | None = None  # stays current until its successor succeeds
+    overdue: bool = False
+
+
+def is_placeholder(analysis: Analysis) -> bool:
+    return bool(analysis.state == "pending" or analysis.cause in ("disabled", "parent"))
+
+
+def is_at(analysis: Analysis, slot: Slot) -> bool:
+    place = analysis.start_us, analysis.stop_us, analysis.ra_deg, analysis.dec_deg
+    return place == (slot.start, slot.stop, slot.position.ra_deg, slot.position.dec_deg)
+
+
+def plan(
+    analyses: Sequence[Analysis],
+    slot: Slot,
+    evidence: Evidence,
+    *,
+    partial: bool,
+    expired: bool = False,
+    is_stale: Callable[[Analysis], bool] = lambda _: False,
+) -> Plan:
+    """`analyses` are the slot's current ones, oldest first."""
+    placeholder = result = same = running = None
+    overdue = expired
+    for analysis in analyses:
+        if analysis.state == "succeeded":
+            result = analysis
+        here = is_at(analysis, slot) and not is_stale(analysis)
+        overdue |= bool(here and analysis.overdue)
+        if is_placeholder(analysis):
+            placeholder = analysis
+        elif analysis.input_digest is None and not is_stale(analysis):
+            return Plan(keep=analysis, result=result)  # an operator cancelled it while it waited
+        elif here and analysis.input_digest == evidence.digest:
+            same = analysis
+        elif here and analysis.partial and analysis.state in SUBMITTED:
+            running = analysis
+
+    def decided(keep: Analysis | None = None, *, run: bool = False, wait: bool = False) -> Plan:
+        start = run and keep is None
+        superseded = (start and not evidence.has_data) or (keep and keep.state == "no_data")
+        return Plan(
+            keep=keep,
+            start=start,
+            wait=wait,
+            blocked=bool(evidence.parents and evidence.parents.failure),
+            placeholder=placeholder if wait or start else None,
+            result=None if superseded else result,
+            overdue=overdue,
+        )
+
+    if evidence.parents and (evidence.parents.failure or evidence.parents.busy):
+        return decided(wait=True)
+    if slot.window.held and not overdue:
+        return decided(wait=True)
+    if evidence.complete:
+        return decided(same, run=True)
+    if overdue:
+        return decided(running or same, run=True)
+    if partial and evidence.begun and evidence.has_data:
+        return decided(running or same, run=True, wait=True)
+    return decided(wait=True)

@@ -1,0 +1,174 @@
+"""Which windows should exist, around the spans that have just been touched."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from rtapipe import intervals
+from rtapipe.intervals import Span
+from rtapipe.logic.rules.coverage import Coverage
+from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Observation, TooMany, Window
+
+
+class Cut(NamedTuple):
+    """Among the `anchors` considered, exactly these `windows` should exist."""
+
+    windows: Sequence[Window] = ()
+    anchors: Sequence[Span] = ()
+
+    def all_anchors(self) -> list[Span]:
+        return intervals.merge([*self.anchors, *((w.anchor, w.anchor + 1) for w in self.windows)])
+
+
+class Timeline(NamedTuple):
+    """One observation's data, or the data outside any, as one type sees them."""
+
+    kind: AnalysisType
+    observation: Observation | None
+    read: Callable[[int, int], Coverage]  # at least that span
+    earlier: Callable[[int, int], list[Window]]  # that exist with such anchors, and the one before
+    limit: int
+
+    @property
+    def span(self) -> Span:
+        return self.observation.span if self.observation else ALWAYS
+
+    def check_count(self, count: int) -> None:
+        if count > self.limit:
+            raise TooMany(self.kind.name, count)
+
+
+def around_alert(kind: AnalysisType, time: int, touched: Sequence[Span]) -> Cut:
+    # A type that needs no data needs no window either: it runs once, at the event time.
+    offsets = kind.windows or (() if kind.inputs else ((0, 0),))
+    windows: list[Window] = []
+    for start, stop in offsets:
+        anchor = max(start, windows[-1].anchor + 1) if windows else start
+        windows.append(Window(anchor, time + start, time + stop))
+    if ALWAYS in touched:
+        return Cut(windows, [ALWAYS])
+    return Cut([w for w in windows if intervals.clip(touched, w.start - kind.lookback, w.stop + 1)])
+
+
+def of_data(timeline: Timeline, touched: Sequence[Span]) -> Cut:
+    if not timeline.kind.reads(timeline.observation):
+        return Cut([], [ALWAYS] if ALWAYS in touched else [])
+    # Data before a window are its inputs too.
+    reached = intervals.merge((start, stop + timeline.kind.lookback) for start, stop in touched)
+    match timeline.kind.windowing:
+        case "fixed":
+            return _fixed(timeline, reached)
+        case "flexible":
+            return _flexible(timeline, touched, reached)
+        case "cumulative":
+            return _cumulative(timeline, touched[0][0])
+        case _:
+            return _whole(timeline)
+
+
+def _steps(length: int, step: int) -> int:
+    """How many steps it takes to go at least a length."""
+    return -(-length // step)
+
+
+def _fixed(timeline: Timeline, reached: list[Span]) -> Cut:
+    kind, (first, last) = timeline.kind, timeline.span
+    assert kind.window
+    length, step = kind.window, kind.step or kind.window
+    zero = first if timeline.observation else 0
+
+    def numbers(spans: Sequence[Span]) -> list[Span]:
+        """Of the windows that overlap the spans."""
+        return intervals.merge(
+            ((start - zero - length) // step + 1, _steps(stop - zero, step))
+            for start, stop in spans
+        )
+
+    near = numbers(reached)
+    coverage = timeline.read(reached[0][0] - length - kind.lookback, reached[-1][1] + length)
+    possible = (first - zero) // step, max(_steps(last - zero - length, step), 0) + 1
+    wanted = intervals.intersect(
+        near, numbers(intervals.clip(coverage.arrived, first, last)), [possible]
+    )
+    timeline.check_count(intervals.length(wanted))
+    starts = [zero + number * step for span in wanted for number in range(*span)]
+    return Cut(
+        [Window(start, start, min(start + length, last)) for start in starts],
+        [(zero + low * step, zero + (high - 1) * step + 1) for low, high in near],
+    )
+
+
+def _flexible(timeline: Timeline, touched: Sequence[Span], reached: list[Span]) -> Cut:
+    kind, bounds = timeline.kind, [timeline.span]
+    complete = bool(kind.window) and _is_complete(timeline)
+    if complete:
+        held = [(w.start, w.stop) for w in timeline.earlier(*ALWAYS) if w.held]
+        reached = intervals.merge([*reached, *held])
+    near = [
+        window
+        for window in timeline.earlier(reached[0][0], reached[-1][1] + 1)
+        if intervals.clip(reached, window.start - 1, window.stop + 1)
+    ]
+    closed = [part for w in near if not w.held for part in intervals.clip(bounds, w.start, w.stop)]
+    candidates = intervals.merge([*touched, *((w.start, w.stop) for w in near if w.held)])
+    coverage = timeline.read(candidates[0][0] - kind.lookback, candidates[-1][1])
+    covered = intervals.intersect(bounds, candidates, coverage.common)
+    fresh = [
+        Window(start, start, stop, held=not complete and stop - start < (kind.window or 0))
+        for start, stop in intervals.subtract(covered, intervals.merge(closed))
+        if intervals.clip(coverage.arrived, start, stop)
+    ]
+    windows = sorted([*fresh, *(Window(start, start, stop) for start, stop in closed)])
+    return Cut(windows, intervals.merge((w.anchor, w.anchor + 1) for w in near))
+
+
+def _is_complete(timeline: Timeline) -> bool:
+    start, stop = timeline.span
+    # The last instant is a cheap way to say no while the observation goes on.
+    spans = ((stop - 1, stop), (start, stop))
+    return stop != ALWAYS[1] and all(timeline.read(*span).covers(*span) for span in spans)
+
+
+def _cumulative(timeline: Timeline, since: int) -> Cut:
+    """A window's anchor is its stop before clipping."""
+    kind, (first, last) = timeline.kind, timeline.span
+    coverage = timeline.read(first - kind.lookback, last)
+    arrived = intervals.clip(coverage.arrived, first, last)
+    # Data that jump a hole bring the windows that end inside it into being.
+    before = intervals.clip(arrived, first, min(since, last - 1))
+    after = before[-1][1] if before else ALWAYS[0]
+    considered = [(after + 1, ALWAYS[1])]
+    if not arrived:
+        return Cut([], considered)
+    after = max(after, arrived[0][0])
+    has_stop = last != ALWAYS[1]
+    anchors: Sequence[int]
+    if kind.step:
+        horizon = last if has_stop else arrived[-1][1]
+        anchors = range(first + kind.step, horizon + kind.step, kind.step)
+        anchors = anchors[(after - first) // kind.step :]
+    else:
+        common = intervals.clip(coverage.common, first, last)
+        stops = {window.anchor for window in timeline.earlier(after + 1, last)}
+        stops |= {stop for _, stop in common[-1:]} | ({last} if has_stop else set())
+        anchors = sorted(stop for stop in stops if after < stop <= last)
+    timeline.check_count(len(anchors))
+    return Cut([Window(anchor, first, min(anchor, last)) for anchor in anchors], considered)
+
+
+def _whole(timeline: Timeline) -> Cut:
+    first, last = timeline.span
+    exists = last != ALWAYS[1] and intervals.clip(
+        timeline.read(first - timeline.kind.lookback, last).arrived, first, last
+    )
+    return Cut([Window(0, first, last)] if exists else [], [ALWAYS])
+
+
+def most_analyses(kind: AnalysisType, length: int) -> int:
+    """About how many analyses a delivery of this length makes, for each position."""
+    if kind.windowing == "fixed" and kind.window:
+        windows, each = _steps(length, kind.step or kind.window), kind.window
+    elif kind.windowing == "cumulative" and kind.step:
+        windows, each = _steps(length, kind.step), length // 2
+    else:
+        windows, each = 1, length
+    return windows * (_steps(each, kind.bin) if kind.bin else 1) * (len(kind.energies) or 1)

@@ -1,0 +1,233 @@
+"""Bringing the analyses of some slots in line with their evidence."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rtapipe.intervals import Span
+from rtapipe.logic import detections, parents, states
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.knowledge import View
+from rtapipe.logic.rules.coverage import Evidence, Parents
+from rtapipe.logic.rules.revisions import Plan, is_at, plan
+from rtapipe.logic.rules.slots import Slot
+from rtapipe.logic.rules.types import Position, Window, least_real
+from rtapipe.model import Row
+
+COLUMNS = """id, state, cause, anchor, part, start_us, stop_us, ra_deg, dec_deg, window_stop_us,
+    partial, overdue, input_digest, recipe, job_id, created_us, due_us, origin"""
+
+
+def slot_of(analysis: Row) -> Slot:
+    window = Window(analysis.anchor, analysis.window_start_us, analysis.window_stop_us)
+    position = Position("", analysis.ra_deg, analysis.dec_deg, analysis.source_name)
+    span = analysis.start_us, analysis.stop_us
+    return Slot(window, analysis.part, *span, position, analysis.emin, analysis.emax)
+
+
+def read(view: View, slots: Sequence[Slot]) -> list[Row]:
+    """The current analyses of some slots, and perhaps of others."""
+    anchors, parts = {slot.window.anchor for slot in slots}, {slot.part for slot in slots}
+    return view.db.all(
+        f"""SELECT {COLUMNS} FROM analysis WHERE scope = :scope AND analysis_type = :type
+        AND anchor IN :anchors AND part IN :parts AND is_current = 1""",
+        scope=view.scope.key,
+        type=view.kind.name,
+        anchors=anchors,
+        parts=parts,
+    )
+
+
+class Settlement:
+    """Collects the changes to one type's analyses in one scope, and writes them in bulk."""
+
+    def __init__(self, batch: Batch, view: View, origin: str = "live") -> None:
+        self._batch, self._view, self._kind = batch, view, view.kind
+        event = view.scope.event
+        self._origin = least_real([origin, event.origin]) if event else origin
+        self._is_injected = bool(event and event.origin == "injected")
+        self._new: dict[str, list[dict[str, Any]]] = {"input_set": [], "analysis": []}
+        self._first_ids: dict[str, int] = {}
+        self._input_sets: dict[str, int] = {}
+        self._updates: dict[tuple[tuple[str, Any], ...], list[int]] = defaultdict(list)
+        self._superseded: dict[int | None, list[Row]] = defaultdict(list)
+        self._evidence: dict[tuple[int, Span], Evidence] = {}
+        self._parents: dict[int, Parents] = {}
+
+    def settle(
+        self,
+        slots: Sequence[Slot],
+        analyses: Sequence[Row],
+        *,
+        expired: bool = False,
+        is_stale: Callable[[Row], bool] = lambda _: False,
+    ) -> None:
+        by_slot = defaultdict(list)
+        for analysis in sorted(analyses):
+            by_slot[analysis.anchor, analysis.part].append(analysis)
+        partial = self._kind.partial
+        for slot in slots:
+            current = by_slot.get((slot.window.anchor, slot.part), ())
+            evidence = self._evidence_for(slot)
+            chosen = plan(
+                current, slot, evidence, partial=partial, expired=expired, is_stale=is_stale
+            )
+            self._follow(chosen, slot, evidence, current)
+        self._write()
+
+    def _evidence_for(self, slot: Slot) -> Evidence:
+        anchor, span, lookback = slot.window.anchor, (slot.start, slot.stop), self._kind.lookback
+        if (anchor, span) not in self._evidence:
+            if self._kind.parents and anchor not in self._parents:
+                self._parents[anchor] = parents.progress(self._view, slot.window)
+            coverage = self._view.coverage(slot.start - lookback, slot.stop)
+            evidence = Evidence(coverage, span, lookback, self._parents.get(anchor))
+            self._evidence[anchor, span] = evidence
+            if self._view.scope.event and not evidence.complete and self._kind.inputs:
+                self._batch.awaited.append((self._kind.inputs, (slot.start - lookback, slot.stop)))
+        return self._evidence[anchor, span]
+
+    def _follow(self, chosen: Plan, slot: Slot, evidence: Evidence, current: Sequence[Row]) -> None:
+        keep, placeholder, result = chosen.keep, chosen.placeholder, chosen.result
+        successor = keep and keep.id
+        if chosen.wait:
+            waiting = self._put(placeholder, slot, self._waiting(chosen, slot, evidence))
+            successor = successor or waiting
+        if chosen.start:
+            row = None if chosen.wait else placeholder
+            successor = self._put(row, slot, self._starting(chosen, evidence))
+        if keep and chosen.overdue and not keep.overdue:
+            self._updates[(("overdue", True),)].append(keep.id)
+        self._superseded[successor] += [a for a in current if a not in (keep, placeholder, result)]
+
+    def _waiting(self, chosen: Plan, slot: Slot, evidence: Evidence) -> dict[str, Any] | None:
+        """The columns of an analysis that waits, or None if its placeholder has them already."""
+        old, now = chosen.placeholder, self._batch.now
+        failure = evidence.parents and evidence.parents.failure
+        state = "cancelled" if failure else "pending"
+        if (
+            old
+            and old.state == state
+            and is_at(old, slot)
+            and old.window_stop_us == slot.window.stop
+        ):
+            unchanged = old.cause == "parent" if failure else old.due_us or old.overdue
+            if unchanged and old.overdue == chosen.overdue:
+                return None
+        origin = self._origin_of(chosen, evidence)
+        wait = 0 if origin == "backfill" or self._is_injected else self._kind.max_wait
+        since = old.created_us if old and old.state == "pending" else now
+        due = None if failure or chosen.overdue else max(since, slot.stop) + wait
+        return self._columns(
+            state,
+            chosen,
+            origin,
+            due_us=due,
+            cause="parent" if failure else None,
+            reason=failure,
+            ended_us=now if failure else None,
+        )
+
+    def _starting(self, chosen: Plan, evidence: Evidence) -> dict[str, Any]:
+        now, has_data = self._batch.now, evidence.has_data
+        if evidence.content and evidence.content not in self._input_sets:
+            self._input_sets[evidence.content] = self._add("input_set", content=evidence.content)
+        return self._columns(
+            "runnable" if has_data else "no_data",
+            chosen,
+            self._origin_of(chosen, evidence),
+            partial=evidence.partial,
+            input_digest=evidence.digest,
+            input_set_id=evidence.content and self._input_sets[evidence.content],
+            predecessor_id=chosen.result and chosen.result.id,
+            reason=None if has_data else _why_no_data(evidence),
+            ready_us=now if has_data else None,
+            ended_us=None if has_data else now,
+        )
+
+    def _origin_of(self, chosen: Plan, evidence: Evidence) -> str:
+        inherited = chosen.placeholder.origin if chosen.placeholder else "live"
+        return least_real((self._origin, evidence.origin, inherited))
+
+    def _columns(self, state: str, chosen: Plan, origin: str, **given: Any) -> dict[str, Any]:
+        return {
+            "state": state,
+            "origin": origin,
+            "overdue": chosen.overdue,
+            "priority": self._kind.priority,
+            "queue": self._kind.queue,
+            **_BLANK,
+            **given,
+        }
+
+    def _put(self, row: Row | None, slot: Slot, columns: dict[str, Any] | None) -> int:
+        """Give a placeholder these columns, or else create an analysis with them."""
+        if row is None:
+            assert columns
+            return self._add("analysis", **self._identity(slot), **_place(slot), **columns)
+        if columns:
+            moved = not is_at(row, slot) or row.window_stop_us != slot.window.stop
+            self._updates[tuple((columns | _place(slot) if moved else columns).items())].append(
+                row.id
+            )
+        return int(row.id)
+
+    def _identity(self, slot: Slot) -> dict[str, Any]:
+        key, event, observation = self._view.scope
+        return {
+            "analysis_type": self._kind.name,
+            "scope": key,
+            "anchor": slot.window.anchor,
+            "part": slot.part,
+            "event_id": event and event.id,
+            "trigger_id": event and event.trigger_id,
+            "observation": observation and observation.name,
+            "emin": slot.emin,
+            "emax": slot.emax,
+            "created_us": self._batch.now,
+        }
+
+    def _add(self, table: str, **columns: Any) -> int:
+        if table not in self._first_ids:
+            self._first_ids[table] = self._batch.db.next_id(table)
+        columns["id"] = new_id = self._first_ids[table] + len(self._new[table])
+        self._new[table].append(columns)
+        return new_id
+
+    def _write(self) -> None:
+        db = self._batch.db
+        for table, rows in self._new.items():
+            db.insert_many(table, rows)
+        for columns, ids in self._updates.items():
+            db.update("analysis", ids, **dict(columns))
+        for successor, analyses in self._superseded.items():
+            if analyses:
+                states.supersede(self._batch, analyses, successor)
+            for analysis in analyses:
+                if analysis.state == "succeeded":  # its data have been withdrawn
+                    detections.review(self._batch, analysis.id, [])
+
+
+_BLANK: dict[str, Any] = {
+    "partial": False,
+    **dict.fromkeys(("input_digest", "input_set_id", "predecessor_id", "cause", "reason")),
+    **dict.fromkeys(("due_us", "ready_us", "ended_us")),
+}
+
+
+def _place(slot: Slot) -> dict[str, Any]:
+    return {
+        "start_us": slot.start,
+        "stop_us": slot.stop,
+        "window_start_us": slot.window.start,
+        "window_stop_us": slot.window.stop,
+        "ra_deg": slot.position.ra_deg,
+        "dec_deg": slot.position.dec_deg,
+        "source_name": slot.position.name,
+    }
+
+
+def _why_no_data(evidence: Evidence) -> str:
+    if evidence.parents and not evidence.parents.succeeded:
+        return "no parent has a result"
+    return "its window is all gap or bad time" if evidence.complete else "no data came in time"

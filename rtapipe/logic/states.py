@@ -1,0 +1,34 @@
+"""Changes of state that several parts of the pipeline make."""
+
+from collections.abc import Sequence
+
+from rtapipe import times
+from rtapipe.logic.batch import Batch
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import SUBMITTED, UNFINISHED
+
+DISABLED = "its type is disabled, gone or unusable"
+
+
+def unfinished(db: Database, condition: str, /, **parameters: object) -> list[Row]:
+    sql = f"SELECT * FROM analysis WHERE state IN :states AND {condition}"
+    return db.all(sql, **{"states": UNFINISHED} | parameters)
+
+
+def cancel(batch: Batch, analyses: Sequence[Row], cause: str, reason: str) -> None:
+    """Cancel those that have not ended, and have their jobs stopped."""
+    batch.stopped += [analysis.job_id for analysis in analyses if analysis.state in SUBMITTED]
+    mark_cancelled(batch.db, analyses, cause, reason)
+
+
+def mark_cancelled(db: Database, analyses: Sequence[Row], cause: str, reason: str) -> None:
+    ids = [analysis.id for analysis in analyses if analysis.state in UNFINISHED]
+    ending = {"cause": cause, "reason": reason, "due_us": None, "ended_us": times.now()}
+    db.update("analysis", ids, state="cancelled", **ending)
+
+
+def supersede(batch: Batch, analyses: Sequence[Row], successor_id: int | None) -> None:
+    reason = f"superseded by analysis {successor_id}" if successor_id else "no longer needed"
+    cancel(batch, analyses, "superseded", reason)
+    ids = [analysis.id for analysis in analyses]
+    batch.db.update("analysis", ids, is_current=False, superseded_by=successor_id)
