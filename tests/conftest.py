@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from rtapipe.client import Pipeline
+from tests.servers import PASSWORD, Server
 from tests.support import missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -18,3 +20,38 @@ def data():
     if not folder.is_dir():
         missing(f"no real data in {folder}; set RTAPIPE_TEST_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with Server("mariadb", "--innodb-flush-log-at-trx-commit=2") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    options = "--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0", "--performance-schema=OFF"
+    with Server("mysql", *options) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "mariadb", "mysql"])
+def database(request, monkeypatch):
+    """What `rtapipe init --database` takes: a new, empty database of each kind."""
+    if request.param == "sqlite":
+        return "rtapipe.db"
+    monkeypatch.setenv("RTAPIPE_DB_PASSWORD", PASSWORD)
+    return request.getfixturevalue(request.param).new_database()
+
+
+@pytest.fixture
+def pipeline(database, tmp_path):
+    """A client of a new pipeline in `tmp_path`, once for each kind of database."""
+    with Pipeline.init(tmp_path / "rtapipe.toml", database=database) as client:
+        yield client
+
+
+@pytest.fixture
+def sqlite_pipeline(tmp_path):
+    with Pipeline.init(tmp_path / "rtapipe.toml") as client:
+        yield client

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -59,3 +60,18 @@ def rtapipe(*arguments, cwd=None, stdin=None, ok=True):
 
 def rtapipe_json(*arguments, cwd=None):
     return json.loads(rtapipe(*arguments, "--json", cwd=cwd).stdout)
+
+
+@contextmanager
+def running(folder, *options):
+    """`rtapipe run` in a folder, with its log in `manager.log` there."""
+    with (folder / "manager.log").open("a") as log:
+        process = subprocess.Popen([*RTAPIPE, "run", *options], cwd=folder, stdout=log, stderr=log)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(90)
+        finally:
+            process.kill()

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rtapipe.cli import commands
+from rtapipe.cli import commands, options
 from rtapipe.errors import RtapipeError
 
 
@@ -17,7 +17,7 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)
+    app.callback()(options.remember)
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app

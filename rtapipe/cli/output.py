@@ -1,10 +1,14 @@
 """Printing, for people and for programs. Outside text stays text: no markup is read in it."""
 
+import dataclasses
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from rtapipe import times
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -16,7 +20,22 @@ _CONTROL_CHARACTERS = {code: "?" for code in (*range(32), *range(127, 160)) if c
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2))
+    """An iterator is printed as a list, an item at a time."""
+    if not isinstance(value, Iterator):
+        print(json.dumps(value, indent=2, default=_plain))
+        return
+    print("[", end="")
+    for count, item in enumerate(value):
+        print(",\n " if count else "", json.dumps(item, default=_plain), sep="", end="")
+    print("]")
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, datetime):
+        return times.iso(times.parse(value))
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def console() -> "Console":
@@ -31,6 +50,8 @@ def console() -> "Console":
 def cell(value: Any) -> str:
     if value is None:
         return "-"
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "milliseconds")[:23].removesuffix(".000")
     if isinstance(value, float):
         return f"{value:.5g}" if abs(value) < 1e4 else f"{value:.14g}"
     return str(value).translate(_CONTROL_CHARACTERS)

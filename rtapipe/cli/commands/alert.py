@@ -5,11 +5,71 @@ from typing import Annotated
 
 import typer
 
-from rtapipe.cli.output import JsonOption, print_json, print_table
+from rtapipe.cli.options import Config, Origin, PipelineName, open_pipeline
+from rtapipe.cli.output import JsonOption, cell, print_json, print_table
 
 app = typer.Typer()
 alert = typer.Typer(help="Read and store notices.", no_args_is_help=True)
 app.add_typer(alert, name="alert")
+
+
+@alert.command()
+def add(
+    files: Annotated[list[Path], typer.Argument(help="Notices, in any format.")],
+    origin: Origin = "live",
+    config: Config = None,
+    name: PipelineName = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store notices: all of them, or none."""
+    from rtapipe import alerts
+
+    with open_pipeline(config, name) as pipeline:
+        ids = pipeline.add_notices(*files, origin=origin)
+    rows = [
+        {"id": row_id, "instrument": notice.instrument, "trigger_id": notice.trigger_id}
+        for row_id, notice in zip(ids, map(alerts.read, files), strict=True)
+    ]
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        verb = "Stored" if row["id"] else "Already had"
+        print(cell(f"{verb} {row['instrument']} {row['trigger_id']}."))
+
+
+@alert.command()
+def inject(
+    time: Annotated[str, typer.Argument(help="The event time, in UTC.")],
+    ra: Annotated[float | None, typer.Option(help="Right ascension, ICRS degrees.")] = None,
+    dec: Annotated[float | None, typer.Option(help="Declination, ICRS degrees.")] = None,
+    error: Annotated[float | None, typer.Option(help="Error radius, degrees.")] = None,
+    skymap: Annotated[Path | None, typer.Option(exists=True, help="A HEALPix map.")] = None,
+    instrument: Annotated[str, typer.Option(help="The sender that filters see.")] = "operator",
+    trigger_id: Annotated[str | None, typer.Option(help="Default: from the time.")] = None,
+    config: Config = None,
+    name: PipelineName = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make up an alert, to analyse the archive. It waits for no data and is never published."""
+    from rtapipe import times
+
+    trigger_id = trigger_id or f"injected-{times.iso(times.parse(time))[:23]}"
+    with open_pipeline(config, name) as pipeline:
+        row_id = pipeline.add_alert(
+            instrument,
+            trigger_id,
+            time,
+            ra_deg=ra,
+            dec_deg=dec,
+            error_deg=error,
+            skymap_uri=str(skymap.resolve()) if skymap else None,
+            origin="injected",
+        )
+    if as_json:
+        print_json({"id": row_id, "instrument": instrument, "trigger_id": trigger_id})
+    else:
+        print(f"Injected {trigger_id}.")
 
 
 @alert.command()

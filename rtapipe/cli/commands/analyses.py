@@ -1,0 +1,121 @@
+"""`rtapipe results`, `retry`, `cancel` and `backfill`."""
+
+from typing import Annotated
+
+import typer
+
+from rtapipe.cli.options import Config, PipelineName, open_pipeline
+from rtapipe.cli.output import JsonOption, print_json
+from rtapipe.cli.reports import print_analyses
+from rtapipe.errors import InputError
+
+app = typer.Typer()
+
+Ids = Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="Analyses, by id.")]
+OfType = Annotated[str | None, typer.Option("--type", help="Those of this analysis type.")]
+OfEvent = Annotated[str | None, typer.Option("--event", help="Those of this trigger id.")]
+OfObservation = Annotated[str | None, typer.Option(help="Those of this observation.")]
+
+_TABLE_ROWS = 50
+
+
+@app.command()
+def results(
+    ids: Ids = None,
+    superseded: Annotated[bool, typer.Option("--all", help="Superseded ones too.")] = False,
+    analysis_type: OfType = None,
+    event: OfEvent = None,
+    observation: OfObservation = None,
+    state: Annotated[list[str] | None, typer.Option(help="Those in this state.")] = None,
+    last: Annotated[
+        int | None, typer.Option(min=1, help=f"Only so many. Default: {_TABLE_ROWS}; in JSON, all.")
+    ] = None,
+    config: Config = None,
+    name: PipelineName = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the current analyses, with their values."""
+    last = last or (None if as_json else _TABLE_ROWS)
+    with open_pipeline(config, name) as pipeline:
+        found = pipeline.results(
+            *ids or (),
+            analysis_type=analysis_type,
+            trigger_id=event,
+            observation=observation,
+            states=state or (),
+            superseded=superseded or bool(ids),
+            last=last,
+        )
+        if as_json:
+            print_json(found)
+            return
+        print_analyses(shown := list(found))
+    if len(shown) == last:
+        print(f"These are the last {last}; --last shows more.")
+
+
+@app.command()
+def retry(
+    ids: Ids = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Every failed analysis.")] = False,
+    analysis_type: OfType = None,
+    event: OfEvent = None,
+    observation: OfObservation = None,
+    config: Config = None,
+    name: PipelineName = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run failed or cancelled analyses again, with the configuration as it is now."""
+    if not (ids or failed or analysis_type or event or observation):
+        raise InputError("say which: ids, --failed, --type, --event or --observation")
+    with open_pipeline(config, name) as pipeline:
+        done = pipeline.retry(
+            *ids or (), analysis_type=analysis_type, trigger_id=event, observation=observation
+        )
+    _report("Retrying", done, as_json)
+
+
+@app.command()
+def cancel(
+    ids: Ids = None,
+    analysis_type: OfType = None,
+    event: OfEvent = None,
+    observation: OfObservation = None,
+    config: Config = None,
+    name: PipelineName = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Cancel analyses that have not ended, and stop their jobs."""
+    if not (ids or analysis_type or event or observation):
+        raise InputError("say which: ids, --type, --event or --observation")
+    with open_pipeline(config, name) as pipeline:
+        done = pipeline.cancel(
+            *ids or (), analysis_type=analysis_type, trigger_id=event, observation=observation
+        )
+    _report("Cancelled", done, as_json)
+
+
+def _report(verb: str, ids: list[int], as_json: bool) -> None:
+    if as_json:
+        print_json(ids)
+    else:
+        print(f"{verb} {len(ids)} {'analysis' if len(ids) == 1 else 'analyses'}.")
+
+
+@app.command()
+def backfill(
+    analysis_type: Annotated[str, typer.Argument(metavar="TYPE", help="The analysis type.")],
+    tstart: Annotated[
+        str | None, typer.Option("--from", "--tstart", help="UTC. Default: the beginning.")
+    ] = None,
+    tstop: Annotated[
+        str | None, typer.Option("--to", "--tstop", help="UTC. Default: the end.")
+    ] = None,
+    rerun: Annotated[bool, typer.Option("--rerun", help="Repeat unchanged analyses too.")] = False,
+    config: Config = None,
+    name: PipelineName = None,
+) -> None:
+    """Apply a type, as it is configured now, to past data or events."""
+    with open_pipeline(config, name) as pipeline:
+        pipeline.backfill(analysis_type, tstart, tstop, rerun=rerun)
+    print(f"The manager will backfill {analysis_type}.")

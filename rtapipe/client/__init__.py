@@ -1,0 +1,12 @@
+"""What people and programs do to a pipeline. The commands, the feeds and the dashboard call this.
+
+>>> from rtapipe.client import Pipeline
+>>> with Pipeline.open("rtapipe.toml") as pipeline:  # doctest: +SKIP
+...     pipeline.add_alert("Fermi-GBM", "524666471", "2017-08-17T12:41:06.47")
+"""
+
+from rtapipe.client.analyses import Analysis
+from rtapipe.client.pipeline import Pipeline
+from rtapipe.client.status import Status
+
+__all__ = ["Analysis", "Pipeline", "Status"]

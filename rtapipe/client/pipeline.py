@@ -1,0 +1,269 @@
+"""`Pipeline`: every action on one pipeline, behind one object."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from rtapipe import alerts, times
+from rtapipe.client import analyses, inputs, scripts, status
+from rtapipe.client.analyses import Analysis, Selection
+from rtapipe.client.inputs import Time, text
+from rtapipe.errors import InputError, unknown
+from rtapipe.logic import requests
+from rtapipe.model import open_pipeline
+from rtapipe.model.vocabulary import ORIGINS, STATES
+from rtapipe.settings import FILE_NAME, Settings
+
+
+class Pipeline:
+    """One connection, for one thread at a time. Each action is one transaction."""
+
+    def __init__(self, settings: Settings, name: str | None = None) -> None:
+        self.settings = settings
+        self.own = settings.pipeline(name)
+        self.db = open_pipeline(self.own)
+
+    @classmethod
+    def open(cls, config: str | Path = FILE_NAME, name: str | None = None) -> Self:
+        return cls(Settings(config), name)
+
+    @classmethod
+    def init(
+        cls, config: str | Path = FILE_NAME, name: str | None = None, database: str | None = None
+    ) -> Self:
+        """Write the settings file and create or upgrade the database."""
+        from rtapipe.client import setup
+
+        return cls.open(config, setup.init(Path(config), name, database).name)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def sql(self, script: str) -> list[scripts.Answer]:
+        """Run statements, and return the rows of each SELECT."""
+        return scripts.run(self.db, script)
+
+    def add_notices(
+        self, *notices: alerts.Notice | str | Path, origin: str = "live"
+    ) -> list[int | None]:
+        """Store notices, or files of them. A copy of a stored notice gets None for its id."""
+        read = [each if isinstance(each, alerts.Notice) else alerts.read(each) for each in notices]
+        maps, ids = self.own.home / "skymaps", []
+        with self.db.transaction():
+            for given, notice in zip(notices, read, strict=True):
+                try:
+                    ids.append(inputs.add_notice(self.db, notice, maps, _origin(origin)))
+                except InputError as error:
+                    raise error if given is notice else InputError(f"{given}: {error}") from None
+        return ids
+
+    def add_alert(
+        self,
+        instrument: str,
+        trigger_id: str,
+        event_time: Time,
+        *,
+        ra_deg: float | None = None,
+        dec_deg: float | None = None,
+        error_deg: float | None = None,
+        skymap_uri: str | None = None,
+        notice_type: str | None = None,
+        role: str | None = None,
+        origin: str = "live",
+    ) -> int:
+        """With `origin="injected"` it analyses the archive, and waits for no data."""
+        with self.db.transaction():
+            return inputs.add_row(
+                self.db,
+                "science_alert",
+                instrument=instrument,
+                trigger_id=trigger_id,
+                event_time=text(event_time),
+                issued_at=times.iso(times.now()),
+                ra_deg=ra_deg,
+                dec_deg=dec_deg,
+                error_deg=error_deg,
+                skymap_uri=skymap_uri,
+                notice_type=notice_type,
+                role=role,
+                origin=_origin(origin),
+            )
+
+    def notify(
+        self,
+        data_type: str,
+        tstart: Time,
+        tstop: Time,
+        uri: str | None = None,
+        *,
+        observation: str | None = None,
+        version: int = 0,
+        is_gap: bool = False,
+        origin: str = "live",
+    ) -> int:
+        """Say that a span of data has been delivered, or never will be."""
+        row = {"uri": uri, "observation": observation, "version": version, "is_gap": is_gap}
+        with self.db.transaction():
+            return self._notify(data_type, tstart, tstop, origin, row)
+
+    def add_files(
+        self,
+        data_type: str,
+        *files: str | Path,
+        observation: str | None = None,
+        version: int = 0,
+        origin: str = "live",
+    ) -> list[tuple[Time, Time]]:
+        """Notify files, and return the spans that were read from them."""
+        from rtapipe.science import span_of
+
+        inputs.canonical(self.db, "data_type", data_type)
+        paths = [Path(file).absolute() for file in files]
+        spans: list[tuple[Time, Time]] = [
+            (times.to_datetime(start), times.to_datetime(stop))
+            for start, stop in map(span_of, paths)
+        ]
+        with self.db.transaction():
+            for path, span in zip(paths, spans, strict=True):
+                row = {"uri": str(path.resolve()), "observation": observation, "version": version}
+                self._notify(data_type, *span, origin, row)
+        return spans
+
+    def _notify(
+        self, data_type: str, tstart: Time, tstop: Time, origin: str, row: Mapping[str, object]
+    ) -> int:
+        name = inputs.canonical(self.db, "data_type", data_type)
+        span = {"tstart": text(tstart), "tstop": text(tstop)}
+        return inputs.add_row(
+            self.db, "data_notification", data_type=name, origin=_origin(origin), **span, **row
+        )
+
+    def begin_observation(
+        self,
+        name: str,
+        tstart: Time,
+        *,
+        produces: Sequence[str] = (),
+        **columns: str | float | None,
+    ) -> None:
+        """`columns` are any others of the `observation` table."""
+        if strange := [key for key in columns if not key.isidentifier()]:
+            raise InputError(f"an observation has no column {strange[0]!r}")
+        with self.db.transaction():
+            inputs.add_row(self.db, "observation", name=name, tstart=text(tstart), **columns)
+            for each in produces:
+                data_type = inputs.canonical(self.db, "data_type", each)
+                self.db.insert("observation_data_type", observation=name, data_type=data_type)
+
+    def end_observation(self, name: str, tstop: Time) -> None:
+        with self.db.transaction():
+            name = inputs.canonical(self.db, "observation", name)
+            row_id = self.db.value("SELECT id FROM observation WHERE name = :name", name=name)
+            self.db.update("observation", [row_id], tstop=text(tstop))
+            inputs.check_row(self.db, "observation", row_id)
+
+    def declare_bad_time(
+        self,
+        tstart: Time,
+        tstop: Time,
+        *,
+        data_type: str | None = None,
+        observation: str | None = None,
+        reason: str | None = None,
+    ) -> int:
+        with self.db.transaction():
+            return inputs.add_row(
+                self.db,
+                "bad_time",
+                tstart=text(tstart),
+                tstop=text(tstop),
+                data_type=data_type and inputs.canonical(self.db, "data_type", data_type),
+                observation=observation,
+                reason=reason,
+            )
+
+    def set_enabled(self, analysis_type: str, enabled: bool) -> None:
+        with self.db.transaction():
+            name = inputs.canonical(self.db, "analysis_type", analysis_type)
+            sql = "UPDATE analysis_type SET enabled = :enabled WHERE name = :name"
+            self.db.execute(sql, enabled=enabled, name=name)
+
+    def backfill(
+        self,
+        analysis_type: str,
+        tstart: Time | None = None,
+        tstop: Time | None = None,
+        *,
+        rerun: bool = False,
+    ) -> None:
+        """Have the manager apply a type to the data or events of a past span."""
+        with self.db.transaction():
+            name = inputs.canonical(self.db, "analysis_type", analysis_type)
+            if not self.db.value("SELECT enabled FROM analysis_type WHERE name = :name", name=name):
+                raise InputError(f"analysis type {name!r} is disabled")
+            span = {"tstart": text(tstart), "tstop": text(tstop)}
+            inputs.add_row(self.db, "backfill", analysis_type=name, rerun=rerun, **span)
+
+    def results(
+        self,
+        *ids: int,
+        analysis_type: str | None = None,
+        trigger_id: str | None = None,
+        observation: str | None = None,
+        states: Sequence[str] = (),
+        superseded: bool = False,
+        last: int | None = None,
+    ) -> Iterator[Analysis]:
+        """The current analyses, or the `last` so many of them, oldest first."""
+        states = [_choice("state", state, STATES) for state in states]
+        selection = Selection(ids, analysis_type, trigger_id, observation, states, superseded)
+        return analyses.listing(self.db, self.own.jobs, selection, last)
+
+    def retry(
+        self,
+        *ids: int,
+        analysis_type: str | None = None,
+        trigger_id: str | None = None,
+        observation: str | None = None,
+    ) -> list[int]:
+        """Run these failed or cancelled analyses again; with no ids, all failed ones that match."""
+        with self.db.transaction(exclusive=True):
+            rows = analyses.to_retry(
+                self.db, Selection(ids, analysis_type, trigger_id, observation)
+            )
+            requests.retry(self.db, rows)
+        return [row.id for row in rows]
+
+    def cancel(
+        self,
+        *ids: int,
+        analysis_type: str | None = None,
+        trigger_id: str | None = None,
+        observation: str | None = None,
+    ) -> list[int]:
+        """Cancel these analyses; with no ids, all unfinished ones that match."""
+        with self.db.transaction(exclusive=True):
+            rows = analyses.to_cancel(
+                self.db, Selection(ids, analysis_type, trigger_id, observation)
+            )
+            requests.cancel(self.db, rows)
+        return [row.id for row in rows]
+
+    def status(self) -> status.Status:
+        return status.read(self.db)
+
+
+def _origin(origin: str) -> str:
+    return _choice("origin", origin, ORIGINS)
+
+
+def _choice(kind: str, word: str, choices: Sequence[str]) -> str:
+    if word.lower() not in choices:
+        raise InputError(unknown(kind, word, choices))
+    return word.lower()

@@ -1,0 +1,159 @@
+"""Storing what the task managers report. Only an analysis's latest job can end it."""
+
+import json
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rtapipe import times
+from rtapipe.job import Result, files, read_result
+from rtapipe.logic import results, states
+from rtapipe.logic.batch import Batch
+from rtapipe.manager.dispatch import Flight
+from rtapipe.model import Row
+from rtapipe.model.vocabulary import SUBMITTED
+from rtapipe.tasks import Report
+
+log = logging.getLogger(__name__)
+
+LOG_TAIL_BYTES = 8192
+_LONGEST_BACK_OFF_S = 60
+_ENDINGS = {"timeout": "it ran out of time", "out_of_memory": "it ran out of memory"}
+_COLUMNS = """id, analysis_type, state, job_id, attempts, losses, predecessor_id, is_current,
+    partial, scope, anchor, part, event_id, observation, origin, start_us, stop_us,
+    window_start_us, window_stop_us, ra_deg, dec_deg, source_name, emin, emax"""
+
+
+class Progress:
+    """All the news of one job since the last commit, with what its folder holds."""
+
+    def __init__(self, flight: Flight, reports: Sequence[Report]) -> None:
+        self.flight, self.last = flight, reports[-1]
+        self.has_ended = self.last.state == "ended"
+        self.columns: dict[str, Any] = {
+            name: value
+            for report in reports
+            for name in ("host", "slurm_id", "exit_status", "cpu_s", "peak_memory_mb")
+            if (value := getattr(report, name)) is not None
+        }
+        self.started = next((report.at for report in reports if report.state == "running"), None)
+        self.result: Result | None = None
+        self.ending: str | None = self.last.ending
+        if self.has_ended:
+            self._read_folder(self.last.directory)
+
+    def _read_folder(self, directory: str) -> None:
+        if self.ending == "exited":
+            self.result = read_result(directory)
+        elif self.ending == "lost":  # it may have finished first
+            self.result = surviving_result(directory)
+            if self.result:
+                self.ending = "exited"
+            elif self.flight.is_adopted:
+                self.ending = "interrupted"
+        self.columns |= {"ended_us": self.last.at, "log": _log_tail(directory)}
+        if self.result:
+            self.columns["tool_version"] = self.result.tool_version
+            self.columns["traceback"] = self.result.traceback
+
+    @property
+    def error(self) -> str | None:
+        if self.result:
+            return self.result.error
+        return self.last.reason or _ENDINGS.get(self.ending or "")
+
+
+def surviving_result(directory: str) -> Result | None:
+    """The result of a job that nobody saw end. A power cut can leave its file damaged."""
+    result = read_result(directory)
+    return None if result and (result.error or "").startswith(files.RESULT) else result
+
+
+def _log_tail(directory: str) -> str | None:
+    try:
+        fd = os.open(f"{directory}/{files.LOG}", os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        try:
+            tail = os.pread(fd, LOG_TAIL_BYTES, max(os.fstat(fd).st_size - LOG_TAIL_BYTES, 0))
+        finally:
+            os.close(fd)
+    except OSError:
+        return None
+    return tail.decode(errors="replace") or None
+
+
+def read(flights: Mapping[str, Flight], reports: Sequence[Report]) -> list[Progress]:
+    """Outside the transaction, since it reads folders."""
+    by_job: dict[str, list[Report]] = {}
+    for report in reports:
+        by_job.setdefault(report.directory, []).append(report)
+    return [Progress(flights[key], group) for key, group in by_job.items() if key in flights]
+
+
+def store(batch: Batch, news: Sequence[Progress]) -> tuple[int, int]:
+    """Return how many analyses succeeded, and how many ended otherwise."""
+    db = batch.db
+    sql = f"SELECT {_COLUMNS} FROM analysis WHERE id IN :ids"
+    analyses = {row.id: row for row in db.all(sql, ids=[each.flight.analysis_id for each in news])}
+    succeeded: list[Row] = []
+    others: list[Row] = []
+    for progress in news:
+        analysis = analyses.get(progress.flight.analysis_id)
+        is_latest = analysis and analysis.job_id == progress.flight.job_id
+        counts = bool(is_latest and analysis and analysis.state in SUBMITTED)
+        if counts and progress.ending == "cancelled":  # by the manager's own stop
+            progress.ending = "interrupted"
+        _store_job(batch, progress)
+        if analysis is None or not counts:
+            continue
+        if not progress.has_ended:
+            db.update("analysis", [analysis.id], state=progress.last.state)
+        elif progress.result and progress.result.succeeded:
+            _succeed(batch, analysis, progress.result)
+            succeeded.append(analysis)
+        elif not _try_again(batch, analysis, progress):
+            others.append(analysis)
+    results.follow_up(batch, succeeded, others)
+    return len(succeeded), len(others)
+
+
+def _store_job(batch: Batch, progress: Progress) -> None:
+    columns = progress.columns | {"ending": progress.ending, "error": progress.error}
+    changes = ", ".join([f"{name} = :{name}" for name in columns])
+    batch.db.execute(
+        f"UPDATE job SET {changes}, started_us = COALESCE(started_us, :started) WHERE id = :id",
+        id=progress.flight.job_id,
+        started=progress.started,
+        **columns,
+    )
+
+
+def _succeed(batch: Batch, analysis: Row, result: Result) -> None:
+    values = json.dumps(result.values)
+    batch.db.update(
+        "analysis", [analysis.id], state="succeeded", result_values=values, ended_us=batch.now
+    )
+    log.debug("analysis %d (%s) succeeded", analysis.id, analysis.analysis_type)
+    results.accept(batch, analysis, result.alerts)
+
+
+def _try_again(batch: Batch, analysis: Row, progress: Progress) -> bool:
+    """Make it runnable if the infrastructure was at fault and attempts remain; else end it."""
+    db, ids = batch.db, [analysis.id]
+    kind = batch.configuration.type(analysis.analysis_type)
+    error = progress.error or "the job left no result"
+    losses = analysis.losses + (progress.ending == "lost")
+    if progress.ending in ("interrupted", "lost") and not (kind and kind.enabled):
+        states.mark_cancelled(db, [analysis], "disabled", states.DISABLED)
+        return False
+    if progress.ending == "interrupted":
+        db.update("analysis", ids, state="runnable", attempts=analysis.attempts - 1)
+        return True
+    if progress.ending == "lost" and kind and losses < kind.max_attempts:
+        due = batch.now + times.micros(min(0.25 * 4 ** min(losses - 1, 8), _LONGEST_BACK_OFF_S))
+        db.update("analysis", ids, state="runnable", losses=losses, due_us=due, reason=error)
+        log.warning("analysis %d (%s) will run again: %s", analysis.id, kind.name, error)
+        return True
+    db.update("analysis", ids, state="failed", losses=losses, reason=error, ended_us=batch.now)
+    log.warning("analysis %d (%s) failed: %s", analysis.id, analysis.analysis_type, error)
+    return False

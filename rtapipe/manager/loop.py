@@ -1,0 +1,277 @@
+"""The thread that serves one pipeline. A database that is down delays only its own."""
+
+import importlib
+import json
+import logging
+import os
+import select
+import socket
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+
+from rtapipe import times
+from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
+from rtapipe.job import Result
+from rtapipe.logic import sky_maps
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.inbox import BATCH_ROWS, Logic
+from rtapipe.manager import collect
+from rtapipe.manager.dispatch import Dispatcher
+from rtapipe.manager.errands import Errand
+from rtapipe.manager.recovery import recover
+from rtapipe.messages import outbox
+from rtapipe.model import Database, open_pipeline
+from rtapipe.settings import PipelineSettings, Settings
+from rtapipe.tasks import Report, TaskManager
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_S = 5.0
+_RECONNECT_S = 0.25
+_COLLECT_EVERY_S = 0.015  # at most, so that short jobs share one flush to disk
+_FINISH_S = 10.0
+# SQLite has one writer, and other clients only poll for their turn: leave them this share.
+_COURTESY = 0.2
+
+
+class PipelineLoop(threading.Thread):
+    def __init__(
+        self, settings: Settings, pipeline: PipelineSettings, queues: Mapping[str, TaskManager]
+    ) -> None:
+        super().__init__(name=f"pipeline {pipeline.name}", daemon=True)
+        self.pipeline = pipeline
+        self.refusal: RtapipeError | None = None  # why it has never reached its database
+        self.idle_since: float | None = None  # when it last looked and found nothing to do
+        self._last_work = 0.0
+        self._wake_in, self._wake_out = socket.socketpair()
+        self._wake_in.setblocking(False)
+        self._wake_out.setblocking(False)
+        self._reports: deque[Report] = deque()
+        self._collect_at = 0.0
+        self._dispatcher = Dispatcher(pipeline.jobs, queues, self._hear)
+        self._dispatching = threading.Lock()
+        self._has_served = self._is_stopping = self._is_finishing = False
+        self._careful_rows = 0  # to take one at a time, because a batch of them failed
+        self._last_said = ""
+        self._endings = {"succeeded": 0, "failed": 0}
+        self._errands = [
+            Errand(pipeline, lambda db: sky_maps.read_local(db, pipeline.home)),
+            Errand(pipeline, lambda db: outbox.deliver(db, settings, pipeline)),
+        ]
+
+    @property
+    def is_hopeless(self) -> bool:
+        return isinstance(self.refusal, ConfigurationError)
+
+    @property
+    def has_errands(self) -> bool:
+        return any(errand.is_busy for errand in self._errands)
+
+    @property
+    def last_work(self) -> float:
+        return max(self._last_work, *(errand.last_work for errand in self._errands))
+
+    @property
+    def tally(self) -> str:
+        """What it has done since it started, for people."""
+        counts = {"under way": len(self._dispatcher.flights), **self._endings}
+        return ", ".join(f"{count:,} {what}" for what, count in counts.items())
+
+    def wake(self) -> None:
+        with suppress(OSError):  # a full socket wakes it just as well
+            self._wake_out.send(b".")
+
+    def stop_dispatching(self) -> None:
+        with self._dispatching:
+            self._is_stopping = True
+
+    def finish(self) -> None:
+        """Store the last reports. If the database is away, the next manager recovers instead."""
+        self._is_finishing = True
+        self.wake()
+        self.join(_FINISH_S)
+        for errand in self._errands:
+            errand.close()
+
+    def run(self) -> None:
+        with self._wake_in, self._wake_out:
+            while not self._is_finishing:
+                try:
+                    with open_pipeline(self.pipeline) as db:
+                        self._serve(db)
+                except Exception as error:
+                    self.idle_since = None
+                    if isinstance(error, RtapipeError) and not self._has_served:
+                        self.refusal = error
+                    self._say(f"{error}; trying again", error)
+                    self._pause()
+
+    def _say(self, message: str, error: Exception | None = None) -> None:
+        if message != self._last_said and not self.is_hopeless:
+            fault = None if isinstance(error, RtapipeError) else error
+            log.warning("%s: %s", self.pipeline.name, message, exc_info=fault)
+        self._last_said = message
+
+    def _pause(self) -> None:
+        select.select([self._wake_in], [], [], _RECONNECT_S)
+        self._clear_wakes()
+
+    def _clear_wakes(self) -> None:
+        with suppress(BlockingIOError):
+            self._wake_in.recv(4096)
+
+    def _hear(self, report: Report) -> None:
+        self._reports.append(report)
+        if len(self._reports) == 1:
+            self.wake()
+
+    def _serve(self, db: Database) -> None:
+        self.refusal = None
+        while not db.try_lock():
+            self._say(f"another manager serves {db.label}; waiting for it to stop")
+            self._pause()
+            if self._is_finishing:
+                return
+        with db.transaction(exclusive=True):
+            logic = Logic(db, self.pipeline.home)
+            logic.apply_configuration(batch := logic.batch())
+        self._configure(logic)
+        self._carry_out(batch)
+        recover(db, logic.configuration, self._dispatcher, self._hear)
+        self._has_served, self._last_said = True, ""
+        log.info("%s: serving %s", self.pipeline.name, db.label)
+        self._turn_until_finished(logic)
+        self._collect(logic)
+        db.execute("DELETE FROM heartbeat WHERE name = 'manager'")
+
+    def _turn_until_finished(self, logic: Logic) -> None:
+        db, next_beat = logic.db, 0.0
+        due = logic.next_due()
+        while not self._is_finishing:
+            began = time.monotonic()
+            self._clear_wakes()
+            if began >= next_beat:
+                next_beat = began + HEARTBEAT_S
+                self._beat(db)
+            has_worked = not self._is_stopping and self._advance(logic, due)
+            if self._reports and time.monotonic() >= self._collect_at:
+                self._collect(logic)
+                has_worked = True
+            due = logic.next_due()
+            now = time.monotonic()
+            if has_worked:
+                self.idle_since, self._last_work = None, now
+                if logic.has_backlog and db.has_one_writer:
+                    time.sleep((now - began) * _COURTESY)
+                continue
+            timeout = next_beat - now
+            if due is not None and not self._is_stopping:
+                timeout = min(timeout, (due - times.now()) / times.SECOND)
+            if self._reports:
+                timeout = min(timeout, self._collect_at - now)
+            is_busy = timeout <= 0 or self._dispatcher.flights or (due and _awaits_retry(db))
+            self.idle_since = None if is_busy else began
+            db.wait(self._wake_in.fileno(), timeout)
+
+    def _advance(self, logic: Logic, due: int | None) -> bool:
+        """Consume a batch of the inbox and submit what can run. Return whether there was any."""
+        db, configuration = logic.db, logic.configuration
+        count = 1 if self._careful_rows else BATCH_ROWS
+        try:
+            # A power cut may undo this commit, whole: its rows are then back in the inbox.
+            with db.transaction(exclusive=True, durable=False):
+                batch = logic.batch()
+                if due is not None and due <= batch.now:
+                    logic.fire_due(batch)
+                consumed = logic.consume(batch, count)
+                is_reconfigured = logic.configuration is not configuration
+                claims = [] if is_reconfigured else self._dispatcher.claim(batch)
+        except UnavailableError:
+            raise
+        except Exception as error:
+            self._isolate(logic, error)
+            return True
+        self._careful_rows = max(self._careful_rows - 1, 0) if consumed else 0
+        with self._dispatching:
+            self._carry_out(batch)
+            if not self._is_stopping:
+                self._dispatcher.submit(claims)
+        if is_reconfigured:
+            self._configure(logic)
+        return bool(consumed or claims)
+
+    def _isolate(self, logic: Logic, error: Exception) -> None:
+        """One row must not stop the others: find it by taking them one at a time."""
+        if not self._careful_rows:
+            self._careful_rows = BATCH_ROWS
+            return
+        with logic.db.transaction(exclusive=True):
+            if not logic.discard_next(error):
+                raise error
+        log.error("%s: a row was set aside", self.pipeline.name, exc_info=error)
+
+    def _collect(self, logic: Logic) -> None:
+        reports = [self._reports[index] for index in range(len(self._reports))]
+        news = collect.read(self._dispatcher.flights, reports)
+        try:
+            self._store(logic, news)
+        except UnavailableError:
+            raise
+        except Exception:
+            for progress in news:
+                self._store_alone(logic, progress)
+        # Only now, so that a database's absence loses none of them.
+        for _ in reports:
+            self._reports.popleft()
+        self._collect_at = time.monotonic() + _COLLECT_EVERY_S
+
+    def _store(self, logic: Logic, news: list[collect.Progress]) -> None:
+        ended = [progress.last.directory for progress in news if progress.has_ended]
+        with logic.db.transaction(exclusive=True, durable=bool(ended)):
+            succeeded, failed = collect.store(batch := logic.batch(), news)
+        self._endings["succeeded"] += succeeded
+        self._endings["failed"] += failed
+        for directory in ended:
+            del self._dispatcher.flights[directory]
+        self._carry_out(batch)
+
+    def _store_alone(self, logic: Logic, progress: collect.Progress) -> None:
+        try:
+            self._store(logic, [progress])
+        except UnavailableError:
+            raise
+        except Exception as error:
+            log.exception("%s: cannot store %s", self.pipeline.name, progress.last.directory)
+            progress.result = Result(False, error=f"its result cannot be stored: {error}")
+            self._store(logic, [progress])
+
+    def _carry_out(self, batch: Batch) -> None:
+        if batch.stopped:
+            self._dispatcher.stop(batch.stopped)
+        if batch.has_errands:
+            self._ask_errands()
+
+    def _ask_errands(self) -> None:
+        for errand in self._errands:
+            errand.ask()
+
+    def _configure(self, logic: Logic) -> None:
+        self._dispatcher.configure(logic.configuration)
+        if any(kind.position == "grid" for kind in logic.configuration.enabled):
+            for module in ("grids", "maps"):  # now, so that no alert waits for NumPy
+                importlib.import_module(f"rtapipe.sky.{module}")
+
+    def _beat(self, db: Database) -> None:
+        detail = json.dumps({"host": socket.gethostname(), "pid": os.getpid()})
+        with db.transaction(durable=False):
+            db.execute("DELETE FROM heartbeat WHERE name = 'manager'")
+            db.insert("heartbeat", name="manager", at_us=times.now(), detail=detail)
+        self._ask_errands()  # other clients write to the outbox too
+
+
+def _awaits_retry(db: Database) -> bool:
+    sql = "SELECT id FROM analysis WHERE state = 'runnable' LIMIT 1"
+    return db.one(sql) is not None

@@ -1,0 +1,106 @@
+"""From claimed analyses to the descriptions of their jobs."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rtapipe.job import EventSpec, InputSpec, JobSpec, ObservationSpec, ParentSpec
+from rtapipe.logic import knowledge
+from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.rules.types import AnalysisType, Observation
+from rtapipe.model import Database, Row
+
+
+class Specs:
+    """Describes the jobs of one claim, reading what they share only once."""
+
+    def __init__(
+        self, db: Database, configuration: Configuration, jobs: Path, analyses: Sequence[Row]
+    ) -> None:
+        self._db, self._configuration, self._jobs = db, configuration, jobs
+        self._events = {
+            row.id: _event(row) for row in self._rows("event", {a.event_id for a in analyses})
+        }
+        self._inputs = {
+            row.id: self._read_inputs(json.loads(row.content))
+            for row in self._rows("input_set", {a.input_set_id for a in analyses})
+        }
+        self._observations = {
+            scope: knowledge.scope(db, scope).observation
+            for scope in {analysis.scope for analysis in analyses if analysis.observation}
+        }
+
+    def of(self, analysis: Row, kind: AnalysisType) -> JobSpec:
+        observation = self._observations.get(analysis.scope)
+        return JobSpec(
+            tool=kind.tool,
+            start=analysis.start_us,
+            stop=analysis.stop_us,
+            analysis_id=analysis.id,
+            attempt=analysis.attempts + 1,
+            analysis_type=kind.name,
+            position=kind.position,
+            source_name=analysis.source_name,
+            ra_deg=analysis.ra_deg,
+            dec_deg=analysis.dec_deg,
+            emin=analysis.emin,
+            emax=analysis.emax,
+            partial=bool(analysis.partial),
+            origin=analysis.origin,
+            parameters=kind.parameters,
+            event=self._events.get(analysis.event_id),
+            observation=self._observation(observation, kind) if observation else None,
+            **self._inputs.get(analysis.input_set_id, {}),
+        )
+
+    def _rows(self, table: str, ids: set[int | None]) -> list[Row]:
+        ids.discard(None)
+        return self._db.all(f"SELECT * FROM {table} WHERE id IN :ids", ids=ids) if ids else []
+
+    def _read_inputs(self, content: dict[str, Any]) -> dict[str, Any]:
+        full_uri = self._configuration.full_uri
+        return {
+            "inputs": [
+                InputSpec(data_type, full_uri(data_type, uri), *rest)
+                for data_type, uri, *rest in content.get("data", ())
+            ],
+            "bad_time": content.get("bad_time", {}),
+            "parents": self._parents(content["parents"]) if "parents" in content else (),
+        }
+
+    def _parents(self, ids: list[int]) -> list[ParentSpec]:
+        rows = self._db.all(
+            """SELECT a.id, a.analysis_type, j.directory, a.result_values, a.start_us, a.stop_us,
+                a.ra_deg, a.dec_deg, a.emin, a.emax
+            FROM analysis a JOIN job j ON j.id = a.job_id
+            WHERE a.id IN :ids ORDER BY a.start_us, a.analysis_type, a.part""",
+            ids=ids,
+        )
+        return [
+            ParentSpec(number, name, f"{self._jobs}/{directory}", json.loads(values), *rest)
+            for number, name, directory, values, *rest in rows
+        ]
+
+    def _observation(self, observation: Observation, kind: AnalysisType) -> ObservationSpec:
+        fields = observation._asdict()
+        del fields["produces"]
+        start, stop = fields.pop("start_us"), fields.pop("stop_us")
+        radius = self._configuration.fov_radius_deg(kind, observation.instrument)
+        return ObservationSpec(**fields, start=start, stop=stop, fov_radius_deg=radius)
+
+
+def _event(row: Row) -> EventSpec:
+    return EventSpec(
+        trigger_id=row.trigger_id,
+        instrument=row.instrument,
+        time=row.time_us,
+        role=row.role,
+        notice_type=row.notice_type,
+        revision=row.notices - 1,
+        ra_deg=row.ra_deg,
+        dec_deg=row.dec_deg,
+        error_deg=row.error_deg,
+        far_hz=row.far_hz,
+        skymap_uri=row.skymap_uri,
+    )
