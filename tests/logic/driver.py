@@ -1,0 +1,226 @@
+"""The science logic on a real database, with a clock and jobs that the test owns.
+
+Times are seconds after `T0`. Jobs go through the manager's own claiming and collecting, but no
+process runs: a job lasts until the test ends it.
+"""
+
+import json
+from dataclasses import replace
+
+from rtapipe import times
+from rtapipe.job.result import Result, detection, failure, write_result
+from rtapipe.logic import sky_maps
+from rtapipe.logic.inbox import BATCH_ROWS, Logic
+from rtapipe.manager import collect
+from rtapipe.manager.dispatch import Dispatcher
+from rtapipe.tasks import Report
+
+T0 = times.parse("2024-03-01T00:00:00")
+DAY = 86_400
+_LISTS = {
+    "inputs": ("input", ["data_type"]),
+    "windows": ("window", ["start_s", "stop_s"]),
+    "energies": ("energy", ["emin", "emax"]),
+    "sources": ("source", ["name", "ra_deg", "dec_deg"]),
+    "parents": ("parent", ["parent"]),
+}
+
+
+def at(second):
+    return None if second is None else times.iso(T0 + times.micros(second))
+
+
+def seconds(instant):
+    whole, rest = divmod(instant - T0, times.SECOND)
+    return (instant - T0) / times.SECOND if rest else whole
+
+
+def span(spec):
+    return seconds(spec.start), seconds(spec.stop)
+
+
+def reads(spec):
+    """A job's inputs, as (uri, start, stop)."""
+    return [(each.uri, *span(each)) for each in spec.inputs]
+
+
+class Queue:
+    """A task manager that only remembers."""
+
+    def __init__(self, slots):
+        self.slots, self.submitted, self.cancelled = slots, [], []
+
+    def preload(self, tools):
+        pass
+
+    def submit(self, tasks, listener):
+        self.submitted += [task.directory for task in tasks]
+
+    def cancel(self, directory):
+        self.cancelled.append(directory)
+
+
+class Driver:
+    def __init__(self, pipeline, queues=("default",), slots=1000):
+        self.pipeline, self.db = pipeline, pipeline.db
+        self.queues = {name: Queue(slots) for name in queues}
+        self.now, self.batch_rows = 0, BATCH_ROWS
+        self.jobs = {}  # the description of each job under way, by its folder
+        self.started, self.stopped = [], []  # descriptions, in order
+        self._reports = []
+        self._dispatcher = Dispatcher(pipeline.own.jobs, self.queues, self._reports.append)
+        self.db.insert_new("science_tool", "name", name="tool", command="true")
+        self.restart()
+
+    def define(self, name, starts_on="data", filters=(), **columns):
+        """Add an analysis type with its lists, and the data types that it reads."""
+        lists = {key: columns.pop(key, ()) for key in _LISTS}
+        with self.db.transaction():
+            for data_type in lists["inputs"]:
+                self.db.insert_new("data_type", "name", name=data_type)
+            columns = {"name": name, "science_tool": "tool", "starts_on": starts_on} | columns
+            self.db.insert("analysis_type", **{f"`{key}`": v for key, v in columns.items()})
+            for key, (table, names) in _LISTS.items():
+                for row in lists[key]:
+                    values = dict(zip(names, [row] if isinstance(row, str) else row, strict=True))
+                    self.db.insert(f"analysis_type_{table}", analysis_type=name, **values)
+            for row in filters:
+                self.db.insert("analysis_type_filter", analysis_type=name, **row)
+
+    def notify(self, data_type, start, stop, uri=None, **columns):
+        uri = uri or f"{data_type}{start}"
+        row = {"data_type": data_type, "tstart": at(start), "tstop": at(stop), "uri": uri}
+        return self.db.insert("data_notification", **row, **columns)
+
+    def observe(self, name, start, stop=None, **columns):
+        self.db.insert("observation", name=name, tstart=at(start), tstop=at(stop), **columns)
+
+    def move(self, name, **ends):
+        """Set an observation's `tstart` or `tstop`."""
+        row_id = self.db.value("SELECT id FROM observation WHERE name = :name", name=name)
+        self.db.update("observation", [row_id], **{key: at(end) for key, end in ends.items()})
+
+    def alert(self, trigger_id, time=None, instrument="Fermi-GBM", issued=None, **columns):
+        row = {"instrument": instrument, "trigger_id": trigger_id, "event_time": at(time)}
+        return self.db.insert("science_alert", **row, issued_at=at(issued), **columns)
+
+    def spoil(self, start, stop, **columns):
+        return self.db.insert("bad_time", tstart=at(start), tstop=at(stop), **columns)
+
+    def restart(self):
+        """Forget all that the logic held in memory."""
+        with self.db.transaction(exclusive=True):
+            self.logic = Logic(self.db, self.pipeline.own.home)
+            self.logic.apply_configuration(batch := self._batch())
+        self._dispatcher.configure(self.logic.configuration)
+        self._carry_out(batch)
+
+    def step(self, claim=True):
+        """One turn of the manager. Return whether there was anything to do."""
+        configuration, due = self.logic.configuration, self.logic.next_due()
+        with self.db.transaction(exclusive=True, durable=False):
+            batch = self._batch()
+            if due is not None and due <= batch.now:
+                self.logic.fire_due(batch)
+            consumed = self.logic.consume(batch, self.batch_rows)
+            is_reconfigured = self.logic.configuration is not configuration
+            claims = self._dispatcher.claim(batch) if claim and not is_reconfigured else []
+        if is_reconfigured:
+            self._dispatcher.configure(self.logic.configuration)
+        self._carry_out(batch)
+        self._dispatcher.submit(claims)
+        assert not self._reports, self._reports
+        for each in claims:
+            self.jobs[each.task.directory] = each.spec
+            self.started.append(each.spec)
+        return bool(consumed or claims)
+
+    def settle(self, claim=True, limit=10_000):
+        """Consume the whole inbox, and return the jobs that this started."""
+        before = len(self.started)
+        for _ in range(limit):
+            if not self.step(claim):
+                return self.started[before:]
+        raise AssertionError("the logic does not come to rest")
+
+    def begin(self, *specs):
+        """Report these jobs, or all, as running."""
+        self._store([Report(each, "running", self._instant) for each in self._folders(specs)])
+
+    def end(self, *specs, error=None, ending="exited", values=None, alerts=()):
+        """End these jobs, or all. Each of `alerts` has a `time`, and what `job.alert` takes."""
+        found = [detection(**_as_raised(each)) for each in alerts]
+        result = failure(error) if error else replace(Result(True, values or {}), alerts=found)
+        folders = self._folders(specs)
+        for folder in folders if ending == "exited" else ():
+            write_result(folder, result)
+        self._store([Report(each, "ended", self._instant, ending=ending) for each in folders])
+
+    def run(self):
+        """Let every job succeed until nothing can run, and return the jobs that started."""
+        before = len(self.started)
+        for _ in range(1000):
+            self.settle()
+            if not self.jobs:
+                return self.started[before:]
+            self.end()
+        raise AssertionError("jobs keep starting")
+
+    def wait(self, duration):
+        """Settle, let time pass, settle again, and return the jobs that started."""
+        started = self.settle()
+        self.now += duration
+        return started + self.settle()
+
+    def analyses(self, name=None, superseded=False):
+        rows = self.db.all("SELECT * FROM analysis ORDER BY start_us, stop_us, id")
+        return [a for a in rows if name in (None, a.analysis_type) and (superseded or a.is_current)]
+
+    def table(self, name=None, superseded=False):
+        """The analyses as (start, stop, state), and `partial` after those that are."""
+        return [
+            (seconds(a.start_us), seconds(a.stop_us), a.state, *["partial"] * a.partial)
+            for a in self.analyses(name, superseded)
+        ]
+
+    def values(self, analysis):
+        return json.loads(analysis.result_values)
+
+    def set_aside(self):
+        return self.db.all("SELECT kind, row_id, reason FROM set_aside ORDER BY id")
+
+    @property
+    def _instant(self):
+        return T0 + times.micros(self.now)
+
+    def _batch(self):
+        return self.logic.batch(self._instant)
+
+    def _folders(self, specs):
+        wanted = {id(spec) for spec in specs}
+        return [folder for folder, spec in self.jobs.items() if not specs or id(spec) in wanted]
+
+    def _store(self, reports):
+        if not reports:
+            return
+        news = collect.read(self._dispatcher.flights, reports)
+        with self.db.transaction(exclusive=True, durable=False):
+            collect.store(batch := self._batch(), news)
+        for report in reports:
+            if report.state == "ended":
+                del self._dispatcher.flights[report.directory], self.jobs[report.directory]
+        self._carry_out(batch)
+
+    def _carry_out(self, batch):
+        self._dispatcher.stop(batch.stopped)
+        folders = {each for queue in self.queues.values() for each in queue.cancelled}
+        for queue in self.queues.values():
+            queue.cancelled.clear()
+        self.stopped += [self.jobs[each] for each in folders]
+        self._store([Report(each, "ended", self._instant, ending="cancelled") for each in folders])
+        if batch.has_errands:
+            sky_maps.read_local(self.db, self.pipeline.own.home)
+
+
+def _as_raised(alert):
+    return {"event_time": at(alert["time"])} | {k: v for k, v in alert.items() if k != "time"}
