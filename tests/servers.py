@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import uuid
 from pathlib import Path
+from urllib.parse import quote
 
 import pymysql
 
@@ -70,6 +71,9 @@ class Server:
         name = f"rta_{uuid.uuid4().hex[:8]}"
         self.as_root(f"CREATE DATABASE {name}", f"GRANT ALL ON {name}.* TO rta@'127.0.0.1'")
         return f"{self.flavour}://rta@127.0.0.1:{self.port}/{name}"
+
+    def new_database_with_password(self):
+        return self.new_database().replace("rta@", f"rta:{quote(PASSWORD, safe='')}@", 1)
 
     def __enter__(self):
         return self
