@@ -6,7 +6,7 @@ import typer
 
 from rtapipe.cli.options import Config, PipelineName, open_pipeline
 from rtapipe.cli.output import JsonOption, print_json
-from rtapipe.cli.reports import print_analyses
+from rtapipe.cli.results import print_analyses
 from rtapipe.errors import InputError
 
 app = typer.Typer()
