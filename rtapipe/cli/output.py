@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
@@ -71,3 +72,16 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     console().print(table(columns, rows))
+
+
+def print_paragraph(text: str, lead: str = "", style: str | None = None) -> None:
+    """On a terminal it is wrapped, under the end of `lead`; in a pipe it stays one line."""
+    screen = console()
+    for line in cell(text).splitlines():
+        width = screen.width if screen.is_terminal else len(lead + line)
+        indent = " " * len(lead)
+        wrapper = textwrap.TextWrapper(
+            max(width, 1), lead, indent, break_long_words=False, break_on_hyphens=False
+        )
+        screen.print(wrapper.fill(line), style=style, soft_wrap=True)
+        lead = indent

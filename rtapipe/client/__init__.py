@@ -6,7 +6,8 @@
 """
 
 from rtapipe.client.analyses import Analysis
+from rtapipe.client.explanation import Explanation, Reason
 from rtapipe.client.pipeline import Pipeline
 from rtapipe.client.status import Status
 
-__all__ = ["Analysis", "Pipeline", "Status"]
+__all__ = ["Analysis", "Explanation", "Pipeline", "Reason", "Status"]

@@ -7,6 +7,8 @@ from typing import Self
 from rtapipe import alerts, times
 from rtapipe.client import analyses, inputs, scripts, status
 from rtapipe.client.analyses import Analysis, Selection
+from rtapipe.client.explain import Explainer
+from rtapipe.client.explanation import Explanation
 from rtapipe.client.inputs import Time, text
 from rtapipe.errors import InputError, unknown
 from rtapipe.logic import requests
@@ -254,6 +256,17 @@ class Pipeline:
             )
             requests.cancel(self.db, rows)
         return [row.id for row in rows]
+
+    def why(self, subject: int | str) -> list[Explanation]:
+        """Explain the events with this trigger id, and the analysis with this id."""
+        return Explainer(self.db, self.own.home).anything(subject)
+
+    def why_analysis(self, analysis_id: int) -> Explanation:
+        return Explainer(self.db, self.own.home).analysis(analysis_id)
+
+    def why_event(self, trigger_id: str) -> list[Explanation]:
+        """Several senders, or a test and a real event, can share a trigger id."""
+        return Explainer(self.db, self.own.home).events(trigger_id)
 
     def status(self) -> status.Status:
         return status.read(self.db)

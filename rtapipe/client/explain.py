@@ -1,0 +1,151 @@
+"""Why an analysis is in its state, and what became of an event. The logic's rules answer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rtapipe import times
+from rtapipe.client import explain_events, waiting
+from rtapipe.client.explanation import Explanation, Reason, duration, moment, sentence, span_text
+from rtapipe.errors import InputError, unknown
+from rtapipe.logic import knowledge
+from rtapipe.logic.configuration import Configuration
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import UNFINISHED
+
+_LARGEST_ID = 2**63 - 1
+
+
+class Explainer:
+    """Reads the configuration once, so make one for each question. It changes nothing."""
+
+    def __init__(self, db: Database, home: Path) -> None:
+        self._db = db
+        self._configuration = Configuration(db, home)
+
+    def anything(self, subject: int | str) -> list[Explanation]:
+        """The events with this trigger id, and the analysis with this id."""
+        name = str(subject).strip()
+        found = self._events(name)
+        is_number = name.isascii() and name.isdigit() and len(name) < 20
+        if row := is_number and self._row(int(name)):
+            found.append(self._whole(row))
+        if not found:
+            kind = "analysis id or trigger id" if is_number else "trigger id"
+            raise InputError(unknown(kind, name, self._latest_trigger_ids()))
+        return found
+
+    def events(self, trigger_id: str) -> list[Explanation]:
+        """Several senders, or a test and a real event, can share a trigger id."""
+        if found := self._events(trigger_id.strip()):
+            return found
+        raise InputError(unknown("trigger id", trigger_id, self._latest_trigger_ids()))
+
+    def analysis(self, analysis_id: int) -> Explanation:
+        if row := self._row(analysis_id):
+            return self._whole(row)
+        raise InputError(f"there is no analysis {analysis_id}")
+
+    def _events(self, trigger_id: str) -> list[Explanation]:
+        return explain_events.explain(self._db, self._configuration, trigger_id, self._part)
+
+    def _latest_trigger_ids(self) -> set[str]:
+        return set(self._db.column("SELECT trigger_id FROM event ORDER BY id DESC LIMIT 1000"))
+
+    def _row(self, analysis_id: int) -> Row | None:
+        if abs(analysis_id) > _LARGEST_ID:
+            return None
+        return self._db.one(
+            """SELECT a.*, e.is_retracted, j.host, j.slurm_id, j.started_us, j.error AS job_error
+            FROM analysis a LEFT JOIN job j ON j.id = a.job_id
+            LEFT JOIN event e ON e.id = a.event_id WHERE a.id = :id""",
+            id=analysis_id,
+        )
+
+    def _part(self, analysis_id: int) -> Explanation:
+        row = self._row(analysis_id)
+        return _explanation(row, list(self._reasons(row)))
+
+    def _whole(self, row: Row) -> Explanation:
+        """With what holds up the pipeline as a whole, which an event says only once."""
+        general = waiting.for_manager(self._db) if row.state in UNFINISHED else ()
+        retracted = [explain_events.RETRACTED] if row.is_retracted else []
+        return _explanation(row, [*retracted, *self._reasons(row), *general])
+
+    def _reasons(self, row: Row) -> Iterator[Reason]:
+        kind = self._configuration.type(row.analysis_type)
+        if row.state not in UNFINISHED:
+            yield from _ending(self._db, row)
+        elif row.state in ("running", "suspended"):
+            yield _progress(row)
+        elif kind is None or not kind.enabled:
+            text = "Its type is disabled, gone or unusable, so the manager will cancel it."
+            yield Reason("disabled", text)
+        elif row.state == "pending":
+            scope = knowledge.scope(self._db, row.scope)
+            view = knowledge.View(self._db, self._configuration, kind, scope)
+            yield from waiting.for_inputs(view, row)
+        else:
+            yield from waiting.for_slot(self._db, row)
+        if not row.is_current:
+            yield _supersession(self._db, row)
+
+
+def _explanation(row: Row, reasons: list[Reason]) -> Explanation:
+    of = row.trigger_id or row.observation
+    what = [row.analysis_type, *([of] if of else []), span_text((row.start_us, row.stop_us))]
+    state = row.state if row.is_current else f"{row.state}, and superseded"
+    headline = f"Analysis {row.id} ({', '.join(what)} UTC): {state}"
+    return Explanation("analysis", row.id, row.analysis_type, headline, reasons)
+
+
+def _progress(row: Row) -> Reason:
+    if row.state == "suspended":
+        return Reason("slot", "More urgent work has its slot; it goes on when one is free.")
+    place = f" on {row.host}" if row.host else ""
+    place += f" (Slurm job {row.slurm_id})" if row.slurm_id else ""
+    since = f" for {duration(max(times.now() - row.started_us, 0))}" if row.started_us else ""
+    return Reason("running", f"Attempt {row.attempts} has been running{place}{since}.")
+
+
+def _ending(db: Database, row: Row) -> Iterator[Reason]:
+    when = f" at {moment(row.ended_us - row.ended_us % times.SECOND)} UTC" if row.ended_us else ""
+    again = f" `rtapipe retry {row.id}` runs it again." if row.is_current else ""
+    if row.state == "succeeded":
+        yield Reason("succeeded", f"It succeeded{when}.")
+        if row.partial:
+            cause = "at its deadline" if row.overdue else "early, or without some parents"
+            yield Reason("partial", f"It is partial: it ran {cause}, on what there was.")
+    elif row.state == "failed":
+        text = f"Attempt {row.attempts} failed{when}: {sentence(row.reason)}"
+        yield Reason("failed", f"{text} `rtapipe results {row.id}` shows its log.{again}")
+    elif row.state == "no_data":
+        yield Reason("no_data", f"Nothing was analysed: {sentence(row.reason)}")
+    elif row.cause == "operator":
+        yield Reason("cancelled", f"An operator cancelled it{when}.{again}")
+    elif row.cause != "superseded":
+        advice = {
+            "parent": " Retrying that parent brings it back.",
+            "disabled": " Enable the type, and `rtapipe backfill` brings it back.",
+        }.get(row.cause, "")
+        yield Reason("cancelled", f"It was cancelled{when}: {sentence(row.reason)}{advice}")
+    sql = """SELECT id, state FROM analysis WHERE scope = :scope AND analysis_type = :analysis_type
+        AND anchor = :anchor AND part = :part AND is_current = 1 AND id <> :id"""
+    for other in db.all(sql, **row._asdict()) if row.is_current else ():
+        text = f"Analysis {other.id} covers the same window, and its state is {other.state}."
+        yield Reason("analyses", text, [other.id])
+
+
+def _supersession(db: Database, row: Row) -> Reason:
+    new = db.one("SELECT * FROM analysis WHERE id = :id", id=row.superseded_by)
+    if new is None:
+        text = "It is no longer needed: its window or position is not among its type's any more."
+        return Reason("superseded", text)
+    changes = {
+        "its span changed": (row.start_us, row.stop_us) != (new.start_us, new.stop_us),
+        "its position changed": (row.ra_deg, row.dec_deg) != (new.ra_deg, new.dec_deg),
+        "the rest of its inputs came": row.partial and not new.partial,
+        "its inputs changed": row.input_digest != new.input_digest,
+        "a backfill repeated it": True,
+    }
+    change = next(text for text, applies in changes.items() if applies)
+    return Reason("superseded", f"Analysis {new.id} took its place, because {change}.", [new.id])

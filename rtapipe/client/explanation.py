@@ -1,0 +1,110 @@
+"""The answer to "why?", for people and for programs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from rtapipe import times
+from rtapipe.intervals import Span
+
+Code = Literal[
+    # What it waits for:
+    "data",
+    "length",
+    "parent",
+    "position",
+    "sky_map",
+    "deadline",
+    "retry",
+    "slot",
+    "manager",
+    "inbox",
+    # What happened to it:
+    "running",
+    "succeeded",
+    "partial",
+    "failed",
+    "cancelled",
+    "no_data",
+    "superseded",
+    "retracted",
+    "analyses",
+    # Why there is no analysis:
+    "filter",
+    "disabled",
+    "configuration",
+    "set_aside",
+    "late",
+]
+NAMED = 5  # spans or analyses that one sentence lists
+
+
+@dataclass(frozen=True)
+class Reason:
+    code: Code
+    text: str  # whole sentences
+    analyses: Sequence[int] = ()  # the other analyses that it names
+    data_type: str | None = None
+    spans: Sequence[tuple[datetime, datetime]] = ()  # all that are missing of that data type
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """An event has a part for each type, and a type one for an analysis in each state."""
+
+    subject: Literal["analysis", "event", "type"]
+    id: int | None  # of the analysis or the event
+    name: str  # the analysis type, or the event's trigger id
+    headline: str
+    reasons: Sequence[Reason]
+    parts: Sequence["Explanation"] = ()
+
+
+def moment(instant: int) -> str:
+    """
+    >>> moment(1_502_973_666_470_000), moment(0)
+    ('2017-08-17 12:41:06.47', '1970-01-01 00:00:00')
+    """
+    return times.iso(instant)[:-1].replace("T", " ").rstrip("0").rstrip(".")
+
+
+def span_text(span: Span) -> str:
+    """
+    >>> span_text((0, 90_500_000))
+    '1970-01-01 00:00:00 to 00:01:30.5'
+    """
+    start, stop = map(moment, span)
+    return f"{start} to {stop.removeprefix(start[:11])}"
+
+
+def duration(micros: int) -> str:
+    """
+    >>> duration(2_500_000), duration(times.DAY)
+    ('2.5 s', '24 h')
+    """
+    seconds = micros / times.SECOND
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.3g} s"
+
+
+def listed(items: Sequence[object], total: int | None = None) -> str:
+    """
+    >>> listed([1, 2]), listed(range(9))
+    ('1 and 2', '0, 1, 2, 3, 4 and 4 more')
+    """
+    words = list(map(str, items[:NAMED]))
+    if rest := (total or len(items)) - len(words):
+        words.append(f"{rest:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def sentence(text: str | None) -> str:
+    """End what may be a fragment."""
+    return f"{(text or 'no reason was recorded').rstrip('. ')}."
