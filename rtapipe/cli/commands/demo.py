@@ -1,0 +1,36 @@
+"""`rtapipe demo`: see the pipeline work, on simulated data."""
+
+import shlex
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rtapipe.cli.output import console
+from rtapipe.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path | None,
+        typer.Option(help="A new or empty folder to work in.", show_default="a temporary one"),
+    ] = None,
+) -> None:
+    """Run simulated data through the real pipeline, in a folder of its own, with no network."""
+    if folder and folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty; the demo needs a folder of its own")
+    screen = console()
+    screen.print("rtapipe demo", style="bold", end=": ")
+    screen.print("all data and alerts are SIMULATED, and stored as a drill.\n", style="yellow")
+
+    from rtapipe.cli.demos import burst, display
+    from rtapipe.settings import FILE_NAME
+
+    config = (folder or Path(tempfile.mkdtemp(prefix="rtapipe-demo-"))).absolute() / FILE_NAME
+    display.step(screen, "Folder", str(config.parent))
+    burst.run(screen, config)
+    display.step(screen, "Next", f"cd {shlex.quote(str(config.parent))} && rtapipe results")

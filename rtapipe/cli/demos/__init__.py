@@ -1,0 +1,1 @@
+"""What `rtapipe demo` shows: simulated data through the real pipeline, in a folder of its own."""
