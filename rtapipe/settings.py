@@ -121,6 +121,9 @@ class Settings:
     def section(self, name: Literal["feeds", "messages", "web"], model: type[S]) -> S:
         return self._validate(model, getattr(self._file, name), name)
 
+    def has_section(self, name: Literal["feeds", "messages", "web"]) -> bool:
+        return bool(getattr(self._file, name))
+
     def hide_secrets(self) -> None:
         """Take what `*_env` settings name out of the environment, which jobs inherit."""
 

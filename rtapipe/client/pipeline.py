@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rtapipe import alerts, times
 from rtapipe.client import analyses, inputs, scripts, status
 from rtapipe.client.analyses import Analysis, Selection
 from rtapipe.client.explain import Explainer
 from rtapipe.client.explanation import Explanation
+from rtapipe.client.findings import Finding
 from rtapipe.client.inputs import Time, text
 from rtapipe.errors import InputError, unknown
 from rtapipe.logic import requests
 from rtapipe.model import open_pipeline
 from rtapipe.model.vocabulary import ORIGINS, STATES
 from rtapipe.settings import FILE_NAME, Settings
+
+if TYPE_CHECKING:
+    from rtapipe.model.copy import Copied
 
 
 class Pipeline:
@@ -267,6 +271,18 @@ class Pipeline:
     def why_event(self, trigger_id: str) -> list[Explanation]:
         """Several senders, or a test and a real event, can share a trigger id."""
         return Explainer(self.db, self.own.home).events(trigger_id)
+
+    def check(self) -> list[Finding]:
+        """Mistakes in the configuration, then warnings. It imports the wrappers that are used."""
+        from rtapipe.client.check import check
+
+        return check(self.db, self.settings, self.own)
+
+    def copy_to(self, database: str, password: str | None = None) -> "Copied":
+        """Copy everything to an empty database. Its password defaults to RTAPIPE_DB_PASSWORD."""
+        from rtapipe.client.moving import copy_to
+
+        return copy_to(self.own, database, password)
 
     def status(self) -> status.Status:
         return status.read(self.db)

@@ -1,6 +1,7 @@
 """Running a user's SQL, all or nothing."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,12 +86,19 @@ def _unknown_name(db: Database, statement: str, table: str) -> str | None:
             db.run(statement)
     except InputError:
         return None
+    return next((problem for _, problem in unknown_names(db, table)), None)
+
+
+def unknown_names(db: Database, table: str) -> Iterator[tuple[str, str]]:
+    """Each column of a table that names a row which does not exist, and a message."""
+    from rtapipe.model.tables import metadata
+
     for key in sorted(metadata.tables[table].foreign_keys, key=lambda key: key.parent.name):
         column, target = key.parent.name, key.column.table.name
         if key.column.name != "name":
             continue
-        sql = f"SELECT {column} FROM {table} WHERE {column} NOT IN (SELECT name FROM {target})"
-        if dangling := db.column(f"{sql} AND {column} IS NOT NULL"):
+        sql = f"""SELECT DISTINCT {column} FROM {table}
+            WHERE {column} NOT IN (SELECT name FROM {target}) AND {column} IS NOT NULL"""
+        for name in reversed(db.column(sql)):
             known = db.column(f"SELECT name FROM {target}")
-            return unknown(target.replace("_", " "), dangling[-1], known)
-    return None
+            yield column, unknown(target.replace("_", " "), name, known)

@@ -53,7 +53,8 @@ def _for_data(view: View, analysis: Row) -> Iterator[Reason]:
     if missing:
         sql = """SELECT s.row_id, s.reason, n.data_type FROM set_aside s
             JOIN data_notification n ON n.id = s.row_id
-            WHERE s.kind = 'data_notification' AND n.data_type IN :names ORDER BY s.id DESC LIMIT 3"""
+            WHERE s.kind = 'data_notification' AND n.data_type IN :names
+            ORDER BY s.id DESC LIMIT 3"""
         for row in view.db.all(sql, names=list(missing)):
             text = f"Notification {row.row_id} of {row.data_type} was set aside: {row.reason}."
             yield Reason("set_aside", text, data_type=row.data_type)

@@ -1,15 +1,16 @@
 """`rtapipe why` and `rtapipe check`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rtapipe.cli.options import Config, PipelineName, open_pipeline
+from rtapipe.cli.options import Config, PipelineName, config_path, open_pipeline, pipeline_name
 from rtapipe.cli.output import JsonOption, print_json, print_paragraph
-from rtapipe.errors import InputError
+from rtapipe.errors import ConfigurationError, InputError
 
 if TYPE_CHECKING:
-    from rtapipe.client import Explanation
+    from rtapipe.client import Explanation, Finding
 
 app = typer.Typer()
 
@@ -48,3 +49,40 @@ def _print_explanation(explanation: "Explanation", depth: int = 0) -> None:
         print_paragraph(reason.text, "  " * depth + "  - ")
     for part in explanation.parts:
         _print_explanation(part, depth + 1)
+
+
+@app.command()
+def check(config: Config = None, name: PipelineName = None, as_json: JsonOption = False) -> None:
+    """Find mistakes in the configuration, and say how to mend them. Warnings do not fail."""
+    from rtapipe.client import Pipeline
+    from rtapipe.client.explanation import counted
+    from rtapipe.settings import Settings
+
+    settings, name = Settings(config_path(config)), pipeline_name(name)
+    names = [name] if name or len(settings.pipelines) < 2 else list(settings.pipelines)
+    found: list[Finding] = []
+    for each in names:
+        with Pipeline(settings, each) as pipeline:
+            prefix = f"{each}: " if names[1:] else ""
+            found += [replace(f, subject=prefix + f.subject) for f in pipeline.check()]
+    mistakes = sum(finding.level == "mistake" for finding in found)
+    summary = counted(mistakes, "mistake", "mistakes") if mistakes else "No mistakes"
+    if warnings := len(found) - mistakes:
+        summary += f", {counted(warnings, 'warning', 'warnings')}"
+    if as_json:
+        print_json(found)
+    else:
+        _print_findings(found)
+    if mistakes:
+        raise ConfigurationError(f"the configuration has {summary}")
+    if not as_json:
+        print(f"{summary}.")
+
+
+def _print_findings(found: list["Finding"]) -> None:
+    for finding in found:
+        colour = "red" if finding.level == "mistake" else "yellow"
+        print_paragraph(f"{finding.level.capitalize()}: {finding.subject}", style=f"bold {colour}")
+        print_paragraph(finding.problem, "  ")
+        print_paragraph(f"To mend it, {finding.remedy}.", "  ")
+        print(flush=True)

@@ -1,0 +1,101 @@
+"""Finding mistakes in a pipeline's configuration, before they cost a night."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from itertools import chain
+
+from rtapipe.client import check_tools, check_types, scripts
+from rtapipe.client.findings import Finding, Flaw
+from rtapipe.errors import unknown
+from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.rules.types import AnalysisType
+from rtapipe.model import Database
+from rtapipe.model.tables import configuration as configuration_tables
+from rtapipe.model.tables import tables_of
+from rtapipe.settings import PipelineSettings, Settings
+
+# A type that names an unknown tool, input or parent is among `Configuration.problems` already.
+_REPORTED_BY_TYPE = {
+    ("analysis_type", "science_tool"),
+    ("analysis_type_input", "data_type"),
+    ("analysis_type_parent", "parent"),
+}
+_REMEDIES = {
+    "cycle": "delete one of these rows from analysis_type_parent",
+    "cannot be used": "mend that parent",
+    "unknown": "correct the name, or insert a row of that name",
+}
+_SLURM_PROGRAMS = {"slurm": "srun", "sbatch": "sbatch"}
+
+
+def check(db: Database, settings: Settings, own: PipelineSettings) -> list[Finding]:
+    """Mistakes first. Those of a disabled type are only warnings."""
+    configuration = Configuration(db, own.home)
+    rows = {row.name: row for row in db.all("SELECT * FROM analysis_type ORDER BY name")}
+    with_parents = db.column("SELECT LOWER(analysis_type) FROM analysis_type_parent")
+    found = [*_dangling_rows(db), *_surroundings(settings, own)]
+    for name, row in rows.items():
+        if kind := configuration.type(name):
+            is_here = (
+                kind.queue not in settings.queues or settings.queues[kind.queue].mode == "local"
+            )
+            flaws = chain(
+                check_types.never_starts(configuration, kind),
+                check_types.filters(configuration, kind, settings),
+                check_types.size(configuration, kind),
+                check_tools.flaws(configuration, kind, is_here=is_here),
+                _named_in_settings(kind, settings, own),
+                check_types.idle_columns(kind, row, name.lower() in with_parents),
+            )
+        else:
+            problem = configuration.problems[name]
+            remedies = (text for word, text in _REMEDIES.items() if word in problem)
+            flaws = chain([Flaw(problem, next(remedies, "correct its row in analysis_type"))])
+        subject = f"analysis type {name}{'' if row.enabled else ' (disabled)'}"
+        found += [flaw.of(subject, in_use=bool(row.enabled)) for flaw in flaws]
+    if not any(row.enabled for row in rows.values()):
+        remedy = "insert or enable a row of analysis_type"
+        flaw = Flaw("it has no enabled analysis type, so nothing will run", remedy, False)
+        found.append(flaw.of(f"pipeline {own.name}"))
+    return sorted(dict.fromkeys(found), key=lambda finding: finding.level)
+
+
+def _dangling_rows(db: Database) -> Iterator[Finding]:
+    """SQLite's own client has foreign keys off."""
+    for table in tables_of(configuration_tables):
+        for column, problem in scripts.unknown_names(db, table.name):
+            if (table.name, column) not in _REPORTED_BY_TYPE:
+                flaw = Flaw(f"a row names the {problem}", "correct the name, or delete the row")
+                yield flaw.of(f"table {table.name}")
+
+
+def _surroundings(settings: Settings, own: PipelineSettings) -> Iterator[Finding]:
+    nearest = next(path for path in (own.jobs, *own.jobs.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        problem = f"jobs cannot be written in {own.jobs}"
+        yield Flaw(problem, "set `jobs` to a folder that you may write in").of(settings.path.name)
+    for name, queue in settings.queues.items():
+        if (program := _SLURM_PROGRAMS.get(queue.mode)) and not shutil.which(program):
+            remedy = 'run the manager on a host with Slurm, or set mode = "local"'
+            yield Flaw(f"{program} is not on PATH", remedy).of(f"queue {name}")
+
+
+def _named_in_settings(
+    kind: AnalysisType, settings: Settings, own: PipelineSettings
+) -> Iterator[Flaw]:
+    file = settings.path.name
+    if kind.queue not in settings.queues:
+        problem = (
+            f"its jobs go to the default queue: {unknown('queue', kind.queue, settings.queues)}"
+        )
+        yield Flaw(problem, f"correct the name, or add [queues.{kind.queue}] to {file}", False)
+    for name in kind.forwards:
+        if name.lower() == own.name.lower():
+            remedy = "delete that row from analysis_type_forward"
+            yield Flaw(
+                "it forwards to its own pipeline, which has its alerts anyway", remedy, False
+            )
+        elif name.lower() not in settings.pipelines:
+            problem = f"it forwards to the {unknown('pipeline', name, settings.pipelines)}"
+            yield Flaw(problem, f"correct the name, or run `rtapipe init --pipeline {name}`")

@@ -1,0 +1,162 @@
+"""Checks of a type's tool: that it is there, takes the parameters, and that its job renders."""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rtapipe import job, times
+from rtapipe.client.findings import Flaw
+from rtapipe.errors import ConfigurationError
+from rtapipe.job import files
+from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.rules.types import AnalysisType
+
+_FOLDER = "/job"
+_SCRIPTS = (".py", ".sh", ".pl", ".jl", ".R")
+_START = times.parse("2020-01-01")
+_STOP = _START + 100 * times.SECOND
+_PLACE: dict[str, Any] = {"ra_deg": 83.63, "dec_deg": 22.01}
+
+
+def flaws(configuration: Configuration, kind: AnalysisType, *, is_here: bool) -> Iterator[Flaw]:
+    """What is missing on this host is a mistake only if its jobs run here."""
+    tool = kind.tool
+    if tool.container:
+        yield from (flaw._replace(is_mistake=is_here) for flaw in _container(tool.container))
+    elif tool.wrapper:
+        with contextlib.redirect_stdout(sys.stderr):  # importing it may print
+            found = list(_wrapper(kind, configuration.home))
+        yield from found
+    try:
+        rendered = job.render(_sample(configuration, kind), _FOLDER)
+    except ConfigurationError as error:
+        remedy = "correct the template or command, in science_tool or analysis_type"
+        yield Flaw(f"its job does not render: {error}", remedy)
+        return
+    if tool.command and not tool.container:
+        arguments = json.loads(rendered[files.COMMAND])["arguments"]
+        yield from (flaw._replace(is_mistake=is_here) for flaw in _command(tool, arguments))
+
+
+def _container(image: str) -> Iterator[Flaw]:
+    if "://" not in image and not Path(image).exists():
+        yield Flaw(f"there is no container image {image}", "correct science_tool.container")
+    if not (shutil.which("apptainer") or shutil.which("singularity")):
+        yield Flaw("neither apptainer nor singularity is on PATH", "install Apptainer")
+
+
+def _wrapper(kind: AnalysisType, home: Path) -> Iterator[Flaw]:
+    tool = kind.tool
+    try:
+        model = job.parameter_model(tool)
+    except ConfigurationError as error:
+        remedy = "correct science_tool.wrapper, or the wrapper itself"
+        yield Flaw(f"tool {tool.name}: {error}", remedy)
+        return
+    is_builtin = (tool.wrapper or "").lower() in job.builtin_tools()
+    if is_builtin and kind.starts_on == "alert" and not kind.inputs:
+        yield Flaw(f"tool {tool.name} would have no data", "add a row to analysis_type_input")
+    try:
+        job.check_parameters(tool, kind.parameters)
+    except ConfigurationError as error:
+        yield Flaw(str(error), "correct analysis_type.parameters")
+        return
+    if is_builtin and model:
+        yield from _needs(kind, model.model_validate(dict(kind.parameters)), home)
+
+
+def _needs(kind: AnalysisType, parameters: Any, home: Path) -> Iterator[Flaw]:
+    """What a built-in tool would miss only when it runs: a position, or a file."""
+    try:
+        if kind.position == "none":
+            getattr(parameters, "region", None)
+    except ConfigurationError:
+        remedy = "set its position, or the parameters ra_deg and dec_deg"
+        yield Flaw(f"tool {kind.tool.name} needs a position", remedy)
+    for name, field in type(parameters).model_fields.items():
+        value = getattr(parameters, name)
+        for path in value if isinstance(value, list) else [value]:
+            if field.is_required() and isinstance(path, Path) and not (home / path).exists():
+                problem = f"parameter {name} names {home / path}, which does not exist"
+                yield Flaw(problem, "correct analysis_type.parameters")
+
+
+def _command(tool: job.Tool, arguments: list[str]) -> Iterator[Flaw]:
+    def is_own(name: str) -> bool:
+        return os.path.relpath(Path(_FOLDER, name), _FOLDER) in tool.files
+
+    program, *rest = arguments or [""]
+    relative = "a command runs in the job's folder, so write {{ home }}/ before a path of yours"
+    if "/" not in program:
+        if not shutil.which(program):
+            remedy = f"install it, or give its path: {relative}"
+            yield Flaw(f"the command {program} is not on PATH", remedy)
+    elif not is_own(program):
+        if not (Path(program).is_absolute() and Path(program).is_file()):
+            yield Flaw(f"the command {program} is not found", f"correct its path: {relative}")
+        elif not os.access(program, os.X_OK):
+            yield Flaw(f"the command {program} is not executable", "run chmod +x on it")
+    script = rest[0] if rest and rest[0].endswith(_SCRIPTS) and not rest[0].startswith("-") else ""
+    if script and not (is_own(script) or Path(_FOLDER, script).is_file()):
+        yield Flaw(f"the script {script} is not found", f"correct its path: {relative}")
+
+
+class _AnyValues(dict[str, Any]):
+    """What parents will return is not known before they run."""
+
+    def __missing__(self, _: str) -> float:
+        return 1.0
+
+
+def _sample(configuration: Configuration, kind: AnalysisType) -> job.JobSpec:
+    """A job as this type would have it, with all that it could be told."""
+    on_alert = any(root.starts_on == "alert" for root in configuration.roots(kind))
+    emin, emax = kind.energies[0] if kind.energies else (None, None)
+    event = job.EventSpec(
+        "1",
+        "sender",
+        _START,
+        notice_type="x",
+        error_deg=1,
+        far_hz=1e-9,
+        skymap_uri="/map",
+        **_PLACE,
+    )
+    target = {f"target_{name}": value for name, value in _PLACE.items()}
+    observation = job.ObservationSpec(
+        1,
+        "1",
+        _START,
+        _STOP,
+        "camera",
+        "mode",
+        fov_radius_deg=1,
+        target_name="x",
+        **_PLACE,
+        **target,
+    )
+    return job.JobSpec(
+        kind.tool,
+        _START,
+        _STOP,
+        analysis_id=1,
+        analysis_type=kind.name,
+        position=kind.position,
+        source_name="source" if kind.position in ("sources", "target") else None,
+        emin=emin,
+        emax=emax,
+        parameters=kind.parameters,
+        inputs=[job.InputSpec(name, "/data", _START, _STOP, "1") for name in kind.inputs],
+        parents=[
+            job.ParentSpec(1, name, "/parent", _AnyValues(), _START, _STOP, **_PLACE)
+            for name in kind.parents
+        ],
+        event=event if on_alert else None,
+        observation=None if on_alert else observation,
+        **({} if kind.position == "none" else _PLACE),
+    )
