@@ -1,1 +1,42 @@
-"""Dashboard: its users, and what they did."""
+"""The dashboard: who may use it, and what they said and did."""
+
+import sqlalchemy as sa
+
+from rtapipe.model.tables import columns as c
+
+account = c.table(
+    "account",
+    "A user of the dashboard and its API. Those of the first pipeline serve for all.",
+    name=c.name("The user's name.", key=True),
+    role=c.choice("A viewer changes nothing.", ("viewer", "operator"), required=True),
+    password_hash=c.text("Argon2id. Null: the user has only tokens."),
+)
+
+account_token = c.table(
+    "account_token",
+    "A secret that stands for a user.",
+    digest=c.word("Its SHA-256 hash; the secret itself is not kept.", 64, key=True),
+    account=c.reference("account", "The user.", owned=True, required=True),
+    kind=c.choice("A `link` logs in once.", ("session", "api", "link"), required=True),
+    expires_us=c.instant("When it stops working. Null: when it is revoked."),
+)
+
+audit = c.table(
+    "audit",
+    "Who did what through the dashboard or its API.",
+    id=c.row_id(),
+    at_us=c.instant("When.", required=True),
+    account=c.word("Who.", required=True),
+    action=c.text("What.", required=True),
+)
+
+event_note = c.table(
+    "event_note",
+    "What a person said about an event.",
+    sa.Index("event_note_by_event", "event_id"),
+    id=c.row_id(),
+    event_id=c.whole("The event.", required=True),
+    at_us=c.instant("When.", required=True),
+    account=c.word("Who.", required=True),
+    comment=c.text("What. Null: an acknowledgement."),
+)

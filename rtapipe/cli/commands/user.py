@@ -1,0 +1,117 @@
+"""`rtapipe user`: who may use the dashboard and its API."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rtapipe.cli.options import Config, config_path
+from rtapipe.cli.output import JsonOption, print_json, print_table
+
+if TYPE_CHECKING:
+    from rtapipe.model import Database
+
+app = typer.Typer()
+user = typer.Typer(help="Users of the dashboard, and their tokens.", no_args_is_help=True)
+app.add_typer(user, name="user")
+
+Name = Annotated[str, typer.Argument(help="The user's name.")]
+_ROLE = "viewer, who only looks, or operator."
+
+
+@contextmanager
+def _database(config: Path | None) -> Iterator["Database"]:
+    from rtapipe.client import accounts
+    from rtapipe.model import open_pipeline
+    from rtapipe.settings import Settings
+
+    settings = Settings(config_path(config))
+    with open_pipeline(settings.pipeline(accounts.home(settings))) as db:
+        yield db
+
+
+def _ask_password() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
+    return sys.stdin.buffer.readline(8192).decode("utf-8-sig", "replace").rstrip("\r\n")
+
+
+@user.command()
+def add(
+    name: Name,
+    role: Annotated[str, typer.Option(help=_ROLE)] = "viewer",
+    password: Annotated[bool, typer.Option(help="A program needs only a token.")] = True,
+    config: Config = None,
+) -> None:
+    """Add a user. The password is asked for, or read from standard input."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        added = accounts.add(db, name, role, _ask_password() if password else None)
+    print(f"Added the {added.role} {added.name}.")
+
+
+@user.command("list")
+def list_users(config: Config = None, as_json: JsonOption = False) -> None:
+    """Show the users."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        rows = accounts.listing(db)
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(["name", "role", "password", "tokens"], [list(row.values()) for row in rows])
+
+
+@user.command()
+def password(name: Name, config: Config = None) -> None:
+    """Set a new password, and end the user's sessions."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        accounts.set_password(db, name, _ask_password())
+    print("The password is changed.")
+
+
+@user.command()
+def role(
+    name: Name, role: Annotated[str, typer.Argument(help=_ROLE)], config: Config = None
+) -> None:
+    """Change what a user may do, with effect at once."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        accounts.set_role(db, name, role)
+    print("The role is changed.")
+
+
+@user.command()
+def token(name: Name, config: Config = None) -> None:
+    """Print a new token for the HTTP API. It has the user's role, and is shown only now."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        print(accounts.issue(db, name, "api"))
+
+
+@user.command()
+def revoke(name: Name, config: Config = None) -> None:
+    """End all of a user's tokens and sessions."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        print(f"Revoked {accounts.revoke_all(db, name)} tokens and sessions.")
+
+
+@user.command()
+def remove(name: Name, config: Config = None) -> None:
+    """Remove a user. The record of what they did stays."""
+    from rtapipe.client import accounts
+
+    with _database(config) as db:
+        accounts.remove(db, name)
+    print("The user is removed.")
