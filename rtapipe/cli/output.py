@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
 _CONTROL_CHARACTERS = {code: "?" for code in (*range(32), *range(127, 160)) if code != 10}
+_CONTROL_CHARACTERS[9] = "    "
 
 
 def print_json(value: Any) -> None:
@@ -71,7 +72,25 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    console().print(table(columns, rows))
+    """Rows whose words cannot stand side by side are printed as records, one under another."""
+    screen, texts = console(), [list(map(cell, row)) for row in rows]
+    widths = [
+        max(map(len, " ".join(column).split()), default=0)
+        for column in zip(columns, *texts, strict=False)
+    ]
+    if not (all(columns) and texts) or sum(widths) + 3 * (len(widths) - 1) <= screen.width:
+        screen.print(table(columns, texts))
+        return
+    for count, row in enumerate(texts):
+        print(end="\n" if count else "")
+        print_facts(list(zip(columns, row, strict=True)))
+
+
+def print_facts(facts: Sequence[tuple[str, Any]], indent: str = "") -> None:
+    """Each value beside its name. A path or a time is never broken."""
+    width = max((len(name) for name, _ in facts), default=0)
+    for name, value in facts:
+        print_paragraph(cell(value) or "-", f"{indent}{cell(name):{width}}  ")
 
 
 def print_paragraph(text: str, lead: str = "", style: str | None = None) -> None:

@@ -6,9 +6,19 @@
 """
 
 from rtapipe.client.analyses import Analysis
+from rtapipe.client.details import Attempt, Details
 from rtapipe.client.explanation import Explanation, Reason
 from rtapipe.client.findings import Finding
 from rtapipe.client.pipeline import Pipeline
 from rtapipe.client.status import Status
 
-__all__ = ["Analysis", "Explanation", "Finding", "Pipeline", "Reason", "Status"]
+__all__ = [
+    "Analysis",
+    "Attempt",
+    "Details",
+    "Explanation",
+    "Finding",
+    "Pipeline",
+    "Reason",
+    "Status",
+]

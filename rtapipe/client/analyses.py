@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rtapipe import times
-from rtapipe.errors import InputError
+from rtapipe.errors import InputError, unknown
 from rtapipe.logic.agenda import event_scope, observation_scope
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
@@ -58,6 +58,18 @@ class Selection:
     states: Sequence[str] = ()
     superseded: bool = False  # those too
 
+    def require_known(self, db: Database) -> None:
+        """Tell a slip in a name from a selection that is merely empty."""
+        for kind, name, column, tables in (
+            ("analysis type", self.analysis_type, "name", ["analysis_type"]),
+            ("trigger id", self.trigger_id, "trigger_id", ["event", "science_alert"]),
+            ("observation", self.observation, "name", ["observation"]),
+        ):
+            finds = (f"SELECT 1 FROM {table} WHERE {column} = :name LIMIT 1" for table in tables)
+            if name is not None and not any(db.one(sql, name=name) for sql in finds):
+                sql = f"SELECT {column} FROM {tables[0]} ORDER BY {column} DESC LIMIT 1000"
+                raise InputError(unknown(kind, name, set(db.column(sql))))
+
     def where(self, db: Database) -> tuple[str, dict[str, Any]]:
         parameters = dict(vars(self))
         conditions = {
@@ -67,11 +79,12 @@ class Selection:
             "observation": "a.scope IN :observations",
             "states": "a.state IN :states",
         }
-        chosen = [sql for name, sql in conditions.items() if parameters[name]]
-        if self.trigger_id:
+        # An empty name, as from an unset shell variable, must not select everything.
+        chosen = [sql for name, sql in conditions.items() if parameters[name] not in (None, (), [])]
+        if self.trigger_id is not None:
             found = db.column("SELECT id FROM event WHERE trigger_id = :id", id=self.trigger_id)
             parameters["scopes"] = list(map(event_scope, found))
-        if self.observation:
+        if self.observation is not None:
             sql = "SELECT id FROM known_observation WHERE name = :name"
             found = db.column(sql, name=self.observation)
             parameters["observations"] = list(map(observation_scope, found))
@@ -151,6 +164,8 @@ def _eligible(db: Database, selection: Selection, states: Sequence[str], verb: s
         LEFT JOIN analysis_type t ON t.name = a.analysis_type WHERE {where}""",
         **parameters,
     )
+    if not rows:
+        selection.require_known(db)
     if missing := set(selection.ids) - {row.id for row in rows}:
         raise InputError(f"there is no analysis {min(missing)}")
     for row in rows:

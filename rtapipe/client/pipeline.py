@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from rtapipe import alerts, times
-from rtapipe.client import analyses, inputs, scripts, status
+from rtapipe.client import analyses, details, inputs, scripts, status
 from rtapipe.client.analyses import Analysis, Selection
 from rtapipe.client.explain import Explainer
 from rtapipe.client.explanation import Explanation
@@ -207,14 +207,14 @@ class Pipeline:
         tstop: Time | None = None,
         *,
         rerun: bool = False,
-    ) -> None:
+    ) -> int:
         """Have the manager apply a type to the data or events of a past span."""
         with self.db.transaction():
             name = inputs.canonical(self.db, "analysis_type", analysis_type)
             if not self.db.value("SELECT enabled FROM analysis_type WHERE name = :name", name=name):
                 raise InputError(f"analysis type {name!r} is disabled")
             span = {"tstart": text(tstart), "tstop": text(tstop)}
-            inputs.add_row(self.db, "backfill", analysis_type=name, rerun=rerun, **span)
+            return inputs.add_row(self.db, "backfill", analysis_type=name, rerun=rerun, **span)
 
     def results(
         self,
@@ -230,6 +230,10 @@ class Pipeline:
         states = [_choice("state", state, STATES) for state in states]
         selection = Selection(ids, analysis_type, trigger_id, observation, states, superseded)
         return analyses.listing(self.db, self.own.jobs, selection, last)
+
+    def details(self, analysis_id: int) -> details.Details:
+        """An analysis with its inputs, and each job's tool, templates, parameters and ending."""
+        return details.read(self.db, self.own, analysis_id)
 
     def retry(
         self,

@@ -1,5 +1,6 @@
 """Running a user's SQL, all or nothing."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,11 +9,23 @@ from typing import Any
 from rtapipe.errors import InputError, unknown
 from rtapipe.logic import rows
 from rtapipe.model import Database
+from rtapipe.model.views import VIEWS
 
 _LEADING = re.compile(r"(?:\s+|--[^\n]*|#[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _OWN_TRANSACTION = re.compile(
-    r"(BEGIN|START\s+TRANSACTION|COMMIT|END)\b[\w\s]*;?\s*", re.IGNORECASE
+    r"(BEGIN|START|COMMIT|END)(\s+(DEFERRED|IMMEDIATE|EXCLUSIVE|TRANSACTION|WORK))*[\s;]*",
+    re.IGNORECASE,
 )
+_ENDS_TRANSACTION = re.compile(
+    r"(BEGIN|START|COMMIT|END|ROLLBACK)\b(?!\s+(WORK\s+|TRANSACTION\s+)?TO\b)", re.IGNORECASE
+)
+_SERVER_COMMITS = re.compile(
+    r"(ALTER|CREATE|DROP|RENAME|TRUNCATE|GRANT|REVOKE|LOCK|ANALYZE|OPTIMIZE|FLUSH)\b"
+    r"(?!\s+TEMPORARY)",
+    re.IGNORECASE,
+)
+_NO_COLUMN = re.compile(r"(?:has no column named |no such column: |Unknown column ')(\w+)(?![.\w])")
+_NO_TABLE = re.compile(r"no such table: (\w+)|Table '[^']*\.(\w+)' doesn't exist")
 _FAILED_CHECK = re.compile(r"(?:CHECK constraint failed: |CONSTRAINT `|Check constraint ')([^`']+)")
 _TABLE = re.compile(r"\b(?:INTO|UPDATE)\s+[`\"]?(\w+)", re.IGNORECASE)
 
@@ -26,24 +39,42 @@ class Answer:
 
 
 def run(db: Database, script: str) -> list[Answer]:
+    statements = list(_statements(db, script))
+    _require_one_transaction(db, statements)
     answers = []
     with db.transaction():
         first_note = db.next_id("inbox")
-        line = 1
-        for piece in db.split_script(script):
-            statement = _LEADING.sub("", piece, count=1)
-            line += piece.count("\n") - statement.count("\n")
-            if statement.strip("; \t\r\n") and not _OWN_TRANSACTION.fullmatch(statement):
-                try:
-                    cursor = db.run(statement)
-                except InputError as error:
-                    raise InputError(f"line {line}: {_explain(db, statement, error)}") from None
+        for line, statement in statements:
+            try:
+                cursor = db.run(statement)
                 if cursor.description:
                     columns = [column[0] for column in cursor.description]
                     answers.append(Answer(columns, list(cursor.fetchall())))
-            line += statement.count("\n")
+            except (InputError, *db.driver_errors) as error:
+                raise InputError(f"line {line}: {_explain(db, statement, str(error))}") from None
         _check_times(db, first_note)
     return answers
+
+
+def _statements(db: Database, script: str) -> Iterator[tuple[int, str]]:
+    """Each with its line. A template gets the same line ends however the script was saved."""
+    if "\0" in script:
+        raise InputError("it holds a null character; save it as UTF-8 text")
+    line = 1
+    for piece in db.split_script(io.StringIO(script, newline=None).read()):
+        statement = _LEADING.sub("", piece, count=1)
+        line += piece.count("\n") - statement.count("\n")
+        if statement.strip("; \t\n") and not _OWN_TRANSACTION.fullmatch(statement):
+            yield line, statement
+        line += statement.count("\n")
+
+
+def _require_one_transaction(db: Database, statements: list[tuple[int, str]]) -> None:
+    for line, statement in statements:
+        if found := _ENDS_TRANSACTION.match(statement):
+            raise InputError(f"line {line}: a script is one transaction; remove this {found[1]}")
+        if db.dialect == "mysql" and statements[1:] and (found := _SERVER_COMMITS.match(statement)):
+            raise InputError(f"line {line}: a server commits at {found[1]}, so run that alone")
 
 
 def _check_times(db: Database, first_note: int) -> None:
@@ -58,29 +89,31 @@ def _check_times(db: Database, first_note: int) -> None:
                 raise InputError(f"{table}: {error}") from None
 
 
-def _explain(db: Database, statement: str, error: InputError) -> str:
+def _explain(db: Database, statement: str, message: str) -> str:
     """A database says that a constraint failed; users need the name or the choices."""
     from rtapipe.model.tables import metadata
 
-    message = str(error)
     if choice := re.search(r"(\w+)\.(\w+) is not one of its choices", message):
         comment = metadata.tables[choice[1]].c[choice[2]].comment or ""
         return (
             f"{choice[1]}.{choice[2]} must be one of {comment.partition('One of ')[2].rstrip('.')}"
         )
     written = _TABLE.search(statement)
-    if "foreign key" in message.lower() and written:
-        return _unknown_name(db, statement, written[1].lower()) or message
+    table = metadata.tables.get(written[1].lower() if written else "")
+    if "foreign key" in message.lower():
+        problem = table is not None and _unknown_name(db, statement, table.name)
+        return problem or f"other rows depend on this one, or it names none: {message}"
+    if missing := _NO_TABLE.match(message):
+        known = [*metadata.tables, *(view.name for view in VIEWS)]
+        return unknown("table", missing[1] or missing[2], known)
+    if table is not None and (missing := _NO_COLUMN.search(message)):
+        return f"{table.name}: {unknown('column', missing[1], table.columns.keys())}"
     check = _FAILED_CHECK.match(message)
     return check[1] if check else message
 
 
 def _unknown_name(db: Database, statement: str, table: str) -> str | None:
     """Repeat the statement with foreign keys relaxed, and look for what it left dangling."""
-    from rtapipe.model.tables import metadata
-
-    if table not in metadata.tables:
-        return None
     try:
         with db.foreign_keys_relaxed():
             db.run(statement)

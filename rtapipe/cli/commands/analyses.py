@@ -1,13 +1,17 @@
 """`rtapipe results`, `retry`, `cancel` and `backfill`."""
 
-from typing import Annotated
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rtapipe.cli.options import Config, PipelineName, open_pipeline
 from rtapipe.cli.output import JsonOption, print_json
-from rtapipe.cli.results import print_analyses
+from rtapipe.cli.results import print_analyses, print_details
 from rtapipe.errors import InputError
+
+if TYPE_CHECKING:
+    from rtapipe.client import Details
 
 app = typer.Typer()
 
@@ -34,24 +38,42 @@ def results(
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the current analyses, with their values."""
+    """List the current analyses; or show some, by id, with all it takes to reproduce them."""
+    from rtapipe.client.analyses import Selection
+
+    if ids and (analysis_type or event or observation or state or last):
+        raise InputError("give ids, or options that select analyses, but not both")
     last = last or (None if as_json else _TABLE_ROWS)
     with open_pipeline(config, name) as pipeline:
+        if ids:
+            _show([pipeline.details(each) for each in ids], as_json)
+            return
         found = pipeline.results(
-            *ids or (),
             analysis_type=analysis_type,
             trigger_id=event,
             observation=observation,
             states=state or (),
-            superseded=superseded or bool(ids),
+            superseded=superseded,
             last=last,
         )
+        first = list(islice(found, 1))
+        if not first:
+            Selection((), analysis_type, event, observation).require_known(pipeline.db)
         if as_json:
-            print_json(found)
+            print_json(chain(first, found))
             return
-        print_analyses(shown := list(found))
+        print_analyses(shown := [*first, *found])
     if len(shown) == last:
         print(f"These are the last {last}; --last shows more.")
+
+
+def _show(found: list["Details"], as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+        return
+    for count, details in enumerate(found):
+        print(end="\n" if count else "")
+        print_details(details)
 
 
 @app.command()
@@ -114,8 +136,12 @@ def backfill(
     rerun: Annotated[bool, typer.Option("--rerun", help="Repeat unchanged analyses too.")] = False,
     config: Config = None,
     name: PipelineName = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Apply a type, as it is configured now, to past data or events."""
     with open_pipeline(config, name) as pipeline:
-        pipeline.backfill(analysis_type, tstart, tstop, rerun=rerun)
-    print(f"The manager will backfill {analysis_type}.")
+        row_id = pipeline.backfill(analysis_type, tstart, tstop, rerun=rerun)
+    if as_json:
+        print_json({"id": row_id})
+    else:
+        print(f"The manager will backfill {analysis_type}.")
