@@ -40,6 +40,10 @@ class Logic:
     def batch(self, now: int | None = None) -> Batch:
         return Batch(self.db, self.configuration, now or times.now())
 
+    def has_rows(self) -> bool:
+        """Needs no transaction, and so keeps no writer waiting."""
+        return self.db.one("SELECT id FROM inbox LIMIT 1") is not None
+
     def consume(self, batch: Batch, count: int = BATCH_ROWS) -> int:
         """Apply the next rows of one urgency, delete them, and return how many there were."""
         waiting = self.db.all(_NEXT, count=count + 1)

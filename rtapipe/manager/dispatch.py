@@ -4,11 +4,13 @@ import bisect
 import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from operator import neg
 from pathlib import Path
 from typing import NamedTuple
 
 from rtapipe import job, times
+from rtapipe.errors import RtapipeError
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
@@ -48,18 +50,27 @@ class Dispatcher:
         self.jobs, self._queues, self._listener = jobs, queues, listener
         self.flights: dict[str, Flight] = {}  # by directory
         self._sources: dict[str, set[str]] = {}  # by queue, the types' names for it
+        self._top_priority = 0
 
     def queue_of(self, name: str) -> str:
         return name if name in self._queues else DEFAULT_QUEUE
 
+    @property
+    def is_well_stocked(self) -> bool:
+        return len(self.flights) >= AHEAD
+
     def configure(self, configuration: Configuration) -> None:
         self._sources = defaultdict(set)
+        self._top_priority = max((kind.priority for kind in configuration.enabled), default=0)
         tools = defaultdict(list)
         for kind in configuration.enabled:
             self._sources[self.queue_of(kind.queue)].add(kind.queue)
             tools[self.queue_of(kind.queue)].append(kind.tool)
         for queue, used in tools.items():
             self._queues[queue].preload(used)
+        for kind in {kind.recipe: kind for kind in configuration.enabled}.values():
+            with suppress(RtapipeError):  # compiled now, so that no alert waits for its template
+                job.render(job.JobSpec(kind.tool, 0, 0))
 
     def claim(self, batch: Batch) -> list[Claim]:
         """Inside the transaction: mark the most urgent analyses as queued, each with a new job."""
@@ -97,10 +108,11 @@ class Dispatcher:
         capacity = slots + max(AHEAD, slots)
         held = sorted((f.priority for f in self.flights.values() if f.queue == queue), reverse=True)
         above = held[capacity - 1] if len(held) >= capacity else -(2**40)
+        room = capacity - bisect.bisect_right(held, -self._top_priority, key=neg)
         rows = [
             row
-            for name in self._sources[queue]
-            for row in batch.db.all(_RUNNABLE, queue=name, above=above, count=capacity)
+            for name in (self._sources[queue] if room > 0 else ())
+            for row in batch.db.all(_RUNNABLE, queue=name, above=above, count=room)
         ]
         # One that was retried just now may be of a type that the logic has yet to find missing.
         rows = [row for row in rows if batch.configuration.is_enabled(row.analysis_type)]

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 HEARTBEAT_S = 5.0
 _RECONNECT_S = 0.25
 _COLLECT_EVERY_S = 0.015  # at most, so that short jobs share one flush to disk
+_GATHER_S = 0.004  # while every slot has work waiting, rows are cheaper taken several at a time
 _FINISH_S = 10.0
 # SQLite has one writer, and other clients only poll for their turn: leave them this share.
 _COURTESY = 0.2
@@ -150,41 +151,47 @@ class PipelineLoop(threading.Thread):
     def _turn_until_finished(self, logic: Logic) -> None:
         db, next_beat = logic.db, 0.0
         due = logic.next_due()
+        may_claim = True
         while not self._is_finishing:
             began = time.monotonic()
-            self._clear_wakes()
+            is_due = due is not None and due <= times.now()
+            has_work = not self._is_stopping and (may_claim or is_due or logic.has_rows())
+            if has_work:
+                may_claim = self._advance(logic, is_due)
+                self._give_way(logic, time.monotonic() - began)
+            if self._reports and time.monotonic() >= self._collect_at:
+                self._collect(logic)
+                has_work = may_claim = True
             if began >= next_beat:
                 next_beat = began + HEARTBEAT_S
                 self._beat(db)
-            has_worked = not self._is_stopping and self._advance(logic, due)
-            if self._reports and time.monotonic() >= self._collect_at:
-                self._collect(logic)
-                has_worked = True
-            due = logic.next_due()
-            now = time.monotonic()
-            if has_worked:
-                self.idle_since, self._last_work = None, now
-                if logic.has_backlog and db.has_one_writer:
-                    time.sleep((now - began) * _COURTESY)
+            if has_work:
+                due = logic.next_due()
+                self.idle_since, self._last_work = None, time.monotonic()
                 continue
-            timeout = next_beat - now
+            is_busy = self._dispatcher.flights or (due and _awaits_retry(db))
+            self.idle_since = None if is_busy else began
+            timeout = min(next_beat, self._collect_at if self._reports else next_beat) - began
             if due is not None and not self._is_stopping:
                 timeout = min(timeout, (due - times.now()) / times.SECOND)
-            if self._reports:
-                timeout = min(timeout, self._collect_at - now)
-            is_busy = timeout <= 0 or self._dispatcher.flights or (due and _awaits_retry(db))
-            self.idle_since = None if is_busy else began
-            db.wait(self._wake_in.fileno(), timeout)
+            if db.wait(self._wake_in.fileno(), timeout):
+                self._clear_wakes()
 
-    def _advance(self, logic: Logic, due: int | None) -> bool:
-        """Consume a batch of the inbox and submit what can run. Return whether there was any."""
+    def _give_way(self, logic: Logic, busy_s: float) -> None:
+        if logic.has_backlog and logic.db.has_one_writer:
+            time.sleep(busy_s * _COURTESY)
+        elif not logic.has_backlog and self._dispatcher.is_well_stocked:
+            time.sleep(_GATHER_S)
+
+    def _advance(self, logic: Logic, is_due: bool) -> bool:
+        """Consume a batch of the inbox and submit what can run. Return whether more may."""
         db, configuration = logic.db, logic.configuration
         count = 1 if self._careful_rows else BATCH_ROWS
         try:
             # A power cut may undo this commit, whole: its rows are then back in the inbox.
             with db.transaction(exclusive=True, durable=False):
                 batch = logic.batch()
-                if due is not None and due <= batch.now:
+                if is_due:
                     logic.fire_due(batch)
                 consumed = logic.consume(batch, count)
                 is_reconfigured = logic.configuration is not configuration
@@ -201,7 +208,7 @@ class PipelineLoop(threading.Thread):
                 self._dispatcher.submit(claims)
         if is_reconfigured:
             self._configure(logic)
-        return bool(consumed or claims)
+        return is_reconfigured
 
     def _isolate(self, logic: Logic, error: Exception) -> None:
         """One row must not stop the others: find it by taking them one at a time."""

@@ -37,8 +37,8 @@ class Database(ABC):
         """Become this database's one manager until `close`, unless it has another."""
 
     @abstractmethod
-    def wait(self, wake_fd: int, timeout: float) -> None:
-        """Return when the inbox may have grown, `wake_fd` is readable, or the time is up."""
+    def wait(self, wake_fd: int, timeout: float) -> bool:
+        """Until the inbox may have grown, the time is up, or (then True) `wake_fd` is readable."""
 
     @abstractmethod
     def split_script(self, script: str) -> Iterator[str]:

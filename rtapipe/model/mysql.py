@@ -85,13 +85,14 @@ class MySQL(Database):
             self.run("SET SESSION wait_timeout = 60")
         return bool(locked)
 
-    def wait(self, wake_fd: int, timeout: float) -> None:
+    def wait(self, wake_fd: int, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
         while (left := deadline - time.monotonic()) > 0:
             if select.select([wake_fd], [], [], min(_POLL_S, left))[0]:
-                return
+                return True
             if self.run("SELECT 1 FROM inbox LIMIT 1").rowcount:
-                return
+                break
+        return False
 
     def split_script(self, script: str) -> Iterator[str]:
         return (statement[0] for statement in _STATEMENT.finditer(script))

@@ -78,7 +78,7 @@ class SQLite(Database):
         self._resources.callback(os.close, fd)
         return True
 
-    def wait(self, wake_fd: int, timeout: float) -> None:
+    def wait(self, wake_fd: int, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
         flush_until = 0.0
         pause = _FLUSH_POLL_S
@@ -88,10 +88,11 @@ class SQLite(Database):
                 [wake_fd, *self._log_fds], [], [], min(pause, deadline - now)
             )
             if wake_fd in ready:
-                return
+                return True
             if ready:
                 os.read(ready[0], 4096)
                 flush_until, pause = time.monotonic() + _FLUSH_S, _FLUSH_POLL_S
+        return False
 
     def _has_changed(self) -> bool:
         """Whether another connection has committed since the last call."""
