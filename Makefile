@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+# Tests of an extra that is not installed are skipped.
+EXTRAS ?= dev,kafka
+
+.PHONY: demo test lint format benchmark
+
+demo: $(VENV)/.installed
+	$(BIN)/rtapipe demo
+
+test: lint
+	$(BIN)/pytest -n 3 $(PYTEST_OPTIONS)
+
+lint: $(VENV)/.installed-$(EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-$(EXTRAS)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+	$(BIN)/python -m rtapipe.model.reference
+
+benchmark: $(VENV)/.installed-$(EXTRAS)
+	$(BIN)/python -m benchmarks $(SUITE)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
