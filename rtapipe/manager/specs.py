@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from rtapipe.alerts.missions import PACKET_TYPES
 from rtapipe.job import EventSpec, InputSpec, JobSpec, ObservationSpec, ParentSpec
 from rtapipe.logic import knowledge
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType, Observation
 from rtapipe.model import Database, Row
+
+_PACKETS = {(kind.instrument.lower(), kind.notice_type): n for n, kind in PACKET_TYPES.items()}
 
 
 class Specs:
@@ -20,7 +23,7 @@ class Specs:
     ) -> None:
         self._db, self._configuration, self._jobs = db, configuration, jobs
         self._events = {
-            row.id: _event(row) for row in self._rows("event", {a.event_id for a in analyses})
+            row.id: _event(db, row) for row in self._rows("event", {a.event_id for a in analyses})
         }
         self._inputs = {
             row.id: self._read_inputs(json.loads(row.content))
@@ -90,13 +93,19 @@ class Specs:
         return ObservationSpec(**fields, start=start, stop=stop, fov_radius_deg=radius)
 
 
-def _event(row: Row) -> EventSpec:
+def _event(db: Database, row: Row) -> EventSpec:
+    sender = row.instrument
+    if row.notices > 1 and row.trigger_group.lower() != sender.lower():
+        sql = """SELECT instrument FROM notice WHERE event_id = :id AND notice_type = :kind
+            ORDER BY issued_us DESC, id DESC LIMIT 1"""
+        sender = db.value(sql, id=row.id, kind=row.notice_type) or sender
     return EventSpec(
         trigger_id=row.trigger_id,
         instrument=row.instrument,
         time=row.time_us,
         role=row.role,
         notice_type=row.notice_type,
+        packet_type=_PACKETS.get((sender.lower(), (row.notice_type or "").lower())),
         revision=row.notices - 1,
         ra_deg=row.ra_deg,
         dec_deg=row.dec_deg,

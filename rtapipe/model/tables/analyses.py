@@ -65,6 +65,7 @@ job = c.table(
     "job",
     "One attempt at an analysis: a folder and a process.",
     sa.Index("job_by_analysis", "analysis_id"),
+    sa.Index("job_by_end", "ended_us", sqlite_where=sa.text("ended_us IS NULL")),
     id=c.row_id(),
     analysis_id=c.whole("The analysis.", required=True),
     directory=c.text(
