@@ -29,11 +29,28 @@ def print_status(name: str, status: "Status") -> None:
         print(f"\nRows set aside: {status.set_aside_count:,}")
         aside = [(row.table, row.row_id, row.reason) for row in status.set_aside]
         print_table(["table", "id", "reason"], aside)
+    if status.unreadable:
+        print(f"\nUnreadable, and kept: {status.unreadable_count:,}")
+        kept = [(each.feed, each.what, each.at, each.reason) for each in status.unreadable]
+        print_table(["feed", "what", "since (UTC)", "reason"], kept)
+    if status.unfetched_maps:
+        print("\nSky maps not fetched")
+        maps = [(m.uri, m.attempts, m.next_try or "never", m.error) for m in status.unfetched_maps]
+        print_table(["URL", "tries", "next (UTC)", "reason"], maps)
 
 
 def _life(beat: "Heartbeat") -> str:
-    detail = ", ".join(f"{key} {cell(value)}" for key, value in beat.detail.items())
-    return f"{'running' if beat.alive else f'SILENT for {beat.age_s:.0f} s'} ({detail})"
+    from rtapipe.client.status import NOT_RUNNING, SILENCE_S
+
+    facts = dict(beat.detail)
+    warning = facts.pop("warning", None)
+    if warning == NOT_RUNNING:
+        return NOT_RUNNING
+    if beat.age_s >= SILENCE_S:
+        state = f"SILENT for {beat.age_s:.0f} s"
+    else:
+        state = f"WARNING: {warning}" if warning else "running"
+    return f"{state} ({', '.join(f'{key} {cell(value)}' for key, value in facts.items())})"
 
 
 def _marks(event: "Event") -> str:

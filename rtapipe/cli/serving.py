@@ -1,12 +1,13 @@
-"""Running the manager in the foreground: signals, the log, and progress on a terminal."""
+"""Running the manager and the feeds in the foreground: signals, the log, and progress."""
 
 import logging
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from rtapipe.feeds.supervisor import Supervisor
 from rtapipe.manager import Manager
 from rtapipe.settings import Settings
 
@@ -20,12 +21,13 @@ def serve(
     verbose: bool = False,
 ) -> None:
     manager = Manager(settings, pipelines, slots)
+    feeds = nullcontext() if until_idle else Supervisor(settings, pipelines)
     previous = {
         number: signal.signal(number, lambda *_: manager.stop())
         for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:
-        with _progress(manager) as show, _logging(verbose), manager:
+        with _progress(manager) as show, _logging(verbose), manager, feeds:
             manager.wait(until_idle=until_idle, on_tick=show)
     finally:
         for number, handler in previous.items():

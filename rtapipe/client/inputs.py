@@ -1,6 +1,5 @@
 """Telling a pipeline about notices and data. Each function runs inside a transaction."""
 
-import hashlib
 import json
 from datetime import datetime
 from pathlib import Path
@@ -8,11 +7,16 @@ from typing import Any
 
 from rtapipe import times
 from rtapipe.alerts import Notice
+from rtapipe.client import files
 from rtapipe.errors import InputError, unknown
 from rtapipe.logic import rows
 from rtapipe.model import Database
 
 Time = str | datetime
+
+MAPS_FOLDER = "skymaps"
+# MariaDB refuses a statement of over 16 MiB, and escaping may double the bytes in one.
+MAX_ROW_BYTES = 6 * 2**20
 
 _NOTICE_COLUMNS = (
     *("instrument", "trigger_id", "notice_type", "role", "ra_deg", "dec_deg", "error_deg"),
@@ -44,20 +48,17 @@ def check_row(db: Database, table: str, row_id: int) -> None:
     rows.TIMES[table](db.one(f"SELECT * FROM {table} WHERE id = :id", id=row_id))
 
 
-def add_notice(db: Database, notice: Notice, maps: Path, origin: str) -> int | None:
+def add_notice(
+    db: Database, notice: Notice, maps: Path, origin: str, feed: str | None = None
+) -> int | None:
     """Return the new row's id, or None for a copy of a notice that is there already."""
-    if notice.event_time is None and not notice.is_retraction:
-        raise InputError(notice.details.get("problem") or "the notice gives no event time")
-    row = {column: getattr(notice, column) for column in _NOTICE_COLUMNS}
-    for column in ("event_time", "issued_at"):
-        instant = getattr(notice, column)
-        row[column] = None if instant is None else times.iso(instant)
-    if notice.skymap_bytes:
-        row["skymap_uri"] = str(_keep_map(notice.skymap_bytes, maps))
-    details = json.dumps(notice.details)
-    row_id = db.insert_new("science_alert", "fingerprint", **row, details=details, origin=origin)
+    row = notice_row(notice, maps)
+    row_id = db.insert_new("science_alert", "fingerprint", **row, origin=origin)
     if row_id:
-        db.insert("science_alert_payload", id=row_id, content=notice.raw)
+        content, path = row_or_file(notice.raw, maps.parent)
+        db.insert("science_alert_payload", id=row_id, content=content)
+        if feed or path:
+            db.insert("science_alert_source", id=row_id, feed=feed, path=path)
     elif notice.skymap_bytes:  # the first copy may only have linked to the map
         db.execute(
             """UPDATE science_alert SET skymap_uri = :uri
@@ -68,10 +69,21 @@ def add_notice(db: Database, notice: Notice, maps: Path, origin: str) -> int | N
     return row_id
 
 
-def _keep_map(content: bytes, folder: Path) -> Path:
-    """An embedded map becomes a file, which tools can open."""
-    path = folder / f"{hashlib.sha256(content).hexdigest()[:32]}.fits"
-    if not path.is_file() or path.read_bytes() != content:
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    return path
+def notice_row(notice: Notice, maps: Path) -> dict[str, Any]:
+    """A notice's columns in `science_alert`. An embedded map becomes a file, for tools to open."""
+    if notice.event_time is None and not notice.is_retraction:
+        raise InputError(notice.details.get("problem") or "the notice gives no event time")
+    row = {column: getattr(notice, column) for column in _NOTICE_COLUMNS}
+    for column in ("event_time", "issued_at"):
+        instant = getattr(notice, column)
+        row[column] = None if instant is None else times.iso(instant)
+    if notice.skymap_bytes:
+        row["skymap_uri"] = str(files.keep(notice.skymap_bytes, maps, ".fits"))
+    return row | {"details": json.dumps(notice.details)}
+
+
+def row_or_file(raw: bytes, home: Path) -> tuple[bytes, str | None]:
+    """The bytes for a row or, if they are too many, the path of a file that holds them."""
+    if len(raw) <= MAX_ROW_BYTES:
+        return raw, None
+    return b"", str(files.keep(raw, home / "notices"))

@@ -1,7 +1,8 @@
 """How a pipeline is doing."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +11,7 @@ from rtapipe.model import Database
 from rtapipe.model.vocabulary import STATES
 
 SILENCE_S = 15  # three missed heartbeats
+NOT_RUNNING = "not running"
 _SHOWN = 20
 
 
@@ -18,7 +20,7 @@ class Heartbeat:
     name: str
     alive: bool
     age_s: float
-    detail: dict[str, Any]
+    detail: dict[str, Any]  # has a `warning` while a feed is unwell
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,22 @@ class SetAside:
     row_id: int | None
     reason: str
     at: datetime
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    feed: str
+    what: str  # a file's path, or a row of `unreadable_notice`
+    reason: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class UnfetchedMap:
+    uri: str
+    attempts: int
+    error: str
+    next_try: datetime | None  # None once it is given up
 
 
 @dataclass(frozen=True)
@@ -50,13 +68,26 @@ class Status:
     set_aside_count: int
     set_aside: list[SetAside]  # the latest
     events: list[Event]  # the latest
+    unreadable_count: int
+    unreadable: list[Unreadable]  # the latest messages and files that feeds could not use
+    unfetched_maps: list[UnfetchedMap]  # the latest
+
+    def expecting(self, feeds: Iterable[str]) -> "Status":
+        """With an entry for each of these feeds that has no heartbeat at all."""
+        absent = sorted(set(feeds) - {feed.name for feed in self.feeds})
+        more = [Heartbeat(name, False, 0, {"warning": NOT_RUNNING}) for name in absent]
+        return replace(self, feeds=[*self.feeds, *more])
 
 
 def read(db: Database) -> Status:
     beats = {}
     for row in db.all("SELECT * FROM heartbeat ORDER BY name"):
         age = max(times.now() - row.at_us, 0) / times.SECOND
-        beats[row.name] = Heartbeat(row.name, age < SILENCE_S, age, json.loads(row.detail))
+        detail = json.loads(row.detail)
+        is_down = detail.pop("down", False)  # the manager wrote it, for a feed that has died
+        if age >= SILENCE_S and row.name != "manager":
+            detail["warning"] = "its heartbeat has stopped"
+        beats[row.name] = Heartbeat(row.name, age < SILENCE_S and not is_down, age, detail)
     return Status(
         manager=beats.pop("manager", None),
         feeds=list(beats.values()),
@@ -80,7 +111,30 @@ def read(db: Database) -> Status:
             )
             for row in db.all("SELECT * FROM event ORDER BY id DESC LIMIT 5")
         ],
+        unreadable_count=db.value("SELECT COUNT(*) FROM unreadable_notice")
+        + db.value("SELECT COUNT(*) FROM feed_file WHERE failed_us > 0"),
+        unreadable=_unreadable(db),
+        unfetched_maps=[
+            UnfetchedMap(uri, attempts, error, due and times.to_datetime(due))
+            for uri, attempts, error, due in db.all(
+                """SELECT uri, attempts, error, due_us FROM sky_map_fetch
+                WHERE error IS NOT NULL ORDER BY id DESC LIMIT 5"""
+            )
+        ],
     )
+
+
+def _unreadable(db: Database) -> list[Unreadable]:
+    notices = db.all(
+        f"SELECT feed, id, reason, at_us FROM unreadable_notice ORDER BY id DESC LIMIT {_SHOWN}"
+    )
+    files = db.all(
+        f"""SELECT feed, path, error, failed_us FROM feed_file WHERE failed_us > 0
+        ORDER BY failed_us DESC LIMIT {_SHOWN}"""
+    )
+    rows = [*((feed, f"unreadable_notice {n}", *rest) for feed, n, *rest in notices), *files]
+    found = [Unreadable(feed, what, why, times.to_datetime(at)) for feed, what, why, at in rows]
+    return sorted(found, key=lambda each: each.at, reverse=True)[:_SHOWN]
 
 
 def count_by_state(db: Database) -> dict[str, int]:

@@ -7,6 +7,7 @@ import typer
 
 from rtapipe.cli.options import Config, Origin, PipelineName, open_pipeline
 from rtapipe.cli.output import JsonOption, cell, print_json, print_table
+from rtapipe.errors import UnavailableError
 
 app = typer.Typer()
 alert = typer.Typer(help="Read and store notices.", no_args_is_help=True)
@@ -16,6 +17,7 @@ app.add_typer(alert, name="alert")
 @alert.command()
 def add(
     files: Annotated[list[Path], typer.Argument(help="Notices, in any format.")],
+    fetch: Annotated[bool, typer.Option("--fetch", help="Download the maps they link to.")] = False,
     origin: Origin = "live",
     config: Config = None,
     name: PipelineName = None,
@@ -24,18 +26,39 @@ def add(
     """Store notices: all of them, or none."""
     from rtapipe import alerts
 
+    problems: dict[str, str | None] = {}
     with open_pipeline(config, name) as pipeline:
         ids = pipeline.add_notices(*files, origin=origin)
+        notices = list(map(alerts.read, files))
+        if fetch:
+            from rtapipe.feeds.maps import fetch_now
+
+            problems = fetch_now(pipeline, notices)
     rows = [
         {"id": row_id, "instrument": notice.instrument, "trigger_id": notice.trigger_id}
-        for row_id, notice in zip(ids, map(alerts.read, files), strict=True)
+        for row_id, notice in zip(ids, notices, strict=True)
     ]
     if as_json:
         print_json(rows)
-        return
-    for row in rows:
-        verb = "Stored" if row["id"] else "Already had"
-        print(cell(f"{verb} {row['instrument']} {row['trigger_id']}."))
+    else:
+        for row in rows:
+            verb = "Stored" if row["id"] else "Already had"
+            print(cell(f"{verb} {row['instrument']} {row['trigger_id']}."))
+    if failed := [f"{url}: {problem}" for url, problem in problems.items() if problem]:
+        raise UnavailableError(cell("stored, but not fetched: " + "\n".join(failed)))
+
+
+@alert.command()
+def reparse(config: Config = None, name: PipelineName = None, as_json: JsonOption = False) -> None:
+    """After an upgrade, parse every stored notice again, the unreadable ones too."""
+    from rtapipe.client import received
+
+    with open_pipeline(config, name) as pipeline:
+        counts = received.reparse(pipeline.db, pipeline.own.home)
+    if as_json:
+        print_json(counts)
+    else:
+        print(", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + ".")
 
 
 @alert.command()

@@ -1,4 +1,4 @@
-"""`rtapipe run`: the pipeline manager."""
+"""`rtapipe run`: the pipeline manager, and the feeds."""
 
 from typing import Annotated
 
@@ -12,7 +12,7 @@ app = typer.Typer()
 @app.command()
 def run(
     until_idle: Annotated[
-        bool, typer.Option("--until-idle", help="Exit when nothing runs or can run.")
+        bool, typer.Option("--until-idle", help="Start no feeds; exit when nothing can run.")
     ] = False,
     slots: Annotated[
         int | None, typer.Option(min=1, help="Jobs at once in the default queue.")
@@ -21,7 +21,7 @@ def run(
     config: Config = None,
     name: PipelineName = None,
 ) -> None:
-    """Run the pipeline manager, for every pipeline of the settings, until SIGINT or SIGTERM."""
+    """Run the manager and the feeds of every pipeline in the settings, until SIGINT or SIGTERM."""
     from rtapipe.cli.serving import serve
     from rtapipe.settings import Settings
 

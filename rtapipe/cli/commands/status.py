@@ -12,23 +12,29 @@ app = typer.Typer()
 
 @app.command()
 def status(config: Config = None, name: PipelineName = None, as_json: JsonOption = False) -> None:
-    """Show the manager, the analyses by state, the latest events and the rows set aside."""
-    from rtapipe.client import Pipeline
+    """Show the manager, the feeds, the analyses, the latest events and what was set aside."""
+    from rtapipe.client import Pipeline, Status
+    from rtapipe.feeds.settings import Feeds
     from rtapipe.settings import Settings
 
     settings, name = Settings(config_path(config)), pipeline_name(name)
+    feeds = Feeds(settings)
+
+    def read(pipeline: Pipeline) -> Status:
+        return pipeline.status().expecting(feeds.of(pipeline.own.name))
+
     if as_json or name or len(settings.pipelines) < 2:
         with Pipeline(settings, name) as pipeline:
             if as_json:
-                print_json(pipeline.status())
+                print_json(read(pipeline))
             else:
-                print_status(pipeline.own.name, pipeline.status())
+                print_status(pipeline.own.name, read(pipeline))
         return
     away = None
     for each in settings.pipelines:
         try:
             with Pipeline(settings, each) as pipeline:
-                print_status(each, pipeline.status())
+                print_status(each, read(pipeline))
                 print()
         except UnavailableError as error:
             away = error

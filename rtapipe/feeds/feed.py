@@ -1,0 +1,123 @@
+"""What the chains of every feed share: a database that may be down, and a heartbeat."""
+
+import asyncio
+import logging
+import os
+import socket
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rtapipe import times
+from rtapipe.chains.support import in_thread
+from rtapipe.client import inputs, received
+from rtapipe.errors import ConfigurationError, InputError, UnavailableError
+from rtapipe.feeds.link import Link, Result
+from rtapipe.intervals import Span
+from rtapipe.model import Database
+from rtapipe.settings import PipelineSettings
+
+log = logging.getLogger(__name__)
+
+_RETRY_S = 1.0
+
+
+class Feed:
+    """One running feed. Its `counts` and `readings` show in its heartbeat."""
+
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        pipeline: PipelineSettings,
+        origin: str = "live",
+        silence_s: float | None = None,
+    ) -> None:
+        self.name, self.kind, self.pipeline = name, kind, pipeline
+        self.origin, self.silence_s = origin, silence_s
+        self.folder = pipeline.home / "feeds" / pipeline.name / name
+        self.counts = Counter[str]()
+        self.readings: Callable[[], dict[str, Any]] = dict
+        self.stopping = threading.Event()
+        self.link = Link(pipeline)
+        self._troubles: dict[str, str] = {}
+        self._heard_at = time.monotonic()
+        self._last_heard: int | None = None
+
+    def heard(self) -> None:
+        """The sender has shown that it is alive, with news or without."""
+        self._heard_at, self._last_heard = time.monotonic(), times.now()
+
+    def trouble(self, subject: str, text: str | None) -> None:
+        """Say what is wrong with something or, with None, that it is well again."""
+        if text != self._troubles.get(subject):
+            log.warning("%s", text or f"the {subject} is well again")
+        others = {key: value for key, value in self._troubles.items() if key != subject}
+        self._troubles = others | {subject: text} if text else others
+
+    def detail(self) -> dict[str, Any]:
+        """For the heartbeat. A warning's text stays the same for as long as its cause does."""
+        is_silent = self.silence_s and time.monotonic() - self._heard_at > self.silence_s
+        self.trouble(
+            "sender", f"nothing heard for over {self.silence_s:g} s" if is_silent else None
+        )
+        detail = {"kind": self.kind, "host": socket.gethostname(), "pid": os.getpid()}
+        detail |= {"heard": self._last_heard and times.iso(self._last_heard)[:19] + "Z"}
+        detail |= {**self.counts, **self.readings(), "warning": "; ".join(self._troubles.values())}
+        return {key: value for key, value in detail.items() if value}
+
+    async def call(self, work: Callable[[Database], Result]) -> Result:
+        """Do some work in a thread, waiting out a database that is down or not yet configured.
+
+        An answer can be lost after a commit, so the work must be safe to repeat.
+        """
+        is_first = True
+        while True:
+            try:
+                result = await in_thread(self.link.call, work)
+            except (UnavailableError, ConfigurationError, OSError) as error:
+                if not is_first:  # a server may merely have closed an idle connection
+                    self.trouble("database", f"cannot store: {error}")
+                    if self.stopping.is_set():
+                        raise UnavailableError(str(error)) from None
+                    await asyncio.sleep(_RETRY_S)
+                is_first = False
+            else:
+                self.trouble("database", None)
+                return result
+
+    async def store(self, work: Callable[[Database], Result], *, exclusive: bool = False) -> Result:
+        """As `call`, in one transaction."""
+
+        def in_transaction(db: Database) -> Result:
+            with db.transaction(exclusive=exclusive):
+                return work(db)
+
+        return await self.call(in_transaction)
+
+    async def store_notices(self, messages: Sequence[bytes]) -> None:
+        """Return once each is in the database, as an alert or as unreadable."""
+        parsed = list(map(received.Message.parse, messages))
+        where = self.pipeline.home, self.name, self.origin
+        outcomes = await self.store(lambda db: [received.store(db, m, *where) for m in parsed])
+        self.counts.update(outcomes)
+        if count := outcomes.count("unreadable"):
+            log.warning("kept %d unreadable; `rtapipe status` says why", count)
+
+    def notify(self, db: Database, data_type: str, span: Span, uri: str, version: int = 0) -> None:
+        """Inside `store`, say that a span has been delivered."""
+        try:
+            name = inputs.canonical(db, "data_type", data_type)
+        except InputError as error:
+            raise ConfigurationError(str(error)) from None
+        db.insert(
+            "data_notification",
+            data_type=name,
+            tstart=times.iso(span[0]),
+            tstop=times.iso(span[1]),
+            uri=uri,
+            version=version,
+            origin=self.origin,
+        )
