@@ -9,7 +9,6 @@ from typing import Any
 from rtapipe.errors import ConfigurationError, InputError
 from rtapipe.job import files
 from rtapipe.job.spec import JobSpec
-from rtapipe.job.view import local_path
 
 _RESERVED = (files.RUN, files.COMMAND, files.RESULT, files.LOG, "", ".", "..")
 
@@ -78,8 +77,8 @@ def _command(spec: JobSpec, tags: Any) -> dict[str, Any]:
             command["container"] = os.path.join(tool.home or "", tool.container)  # noqa: PTH118
         wrapper_folder = os.path.dirname(tool.wrapper or "")  # noqa: PTH120
         reads = [tool.home, wrapper_folder, *(parent.directory for parent in spec.parents)]
-        reads += [local_path(each.uri) for each in spec.inputs]
-        reads.append(local_path(tags["skymap_uri"]))
+        reads += [tags.path(each.uri) for each in spec.inputs]
+        reads.append(tags.path(tags["skymap_uri"]))
         command["reads"] = sorted({path for path in reads if path and path.startswith("/")})
         command["gpus"] = tool.gpus
     return command

@@ -69,6 +69,7 @@ class EventSpec:
     error_deg: float | None = None
     far_hz: float | None = None
     skymap_uri: str | None = None
+    packet_type: int | None = None  # GCN's number for `notice_type`
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -11,13 +10,13 @@ from typing import Any
 
 from rtapipe import times
 from rtapipe.errors import ConfigurationError, unknown
+from rtapipe.job import contour
 from rtapipe.job.spec import JobSpec
 from rtapipe.job.view import local_path
 
 FRAMES = ("fk5", "icrs", "galactic")
 CONTOUR_FILE = "contour.con"
 _POSITION_TYPES = {"pointing": 1, "target": 3, "sources": 3, "alert": 4, "grid": 10}
-_CONTOUR_POINTS = 72
 
 
 class Tags(dict[str, Any]):
@@ -43,6 +42,9 @@ class Tags(dict[str, Any]):
         if self.clock_name == "tt" and (epoch := self.spec.parameters.get("tt_epoch")):
             return _whole((instant - times.parse(epoch)) / times.SECOND)
         return _whole(times.to_clock(instant, self.clock_name))
+
+    def path(self, uri: str | None) -> str | None:
+        return local_path(uri, self.spec.tool.home)
 
     def timed(self, record: Any) -> dict[str, Any] | None:
         """A record's fields, with its instants on the tool's clock."""
@@ -157,21 +159,19 @@ def _trigger_number(trigger_id: str | None) -> str | None:
 
 
 def _contour(tags: Tags) -> list[tuple[float | None, float | None]] | None:
-    """The edge of the event's error circle, in galactic coordinates."""
-    event = tags.spec.event
-    if not event or event.ra_deg is None or event.dec_deg is None or not event.error_deg:
+    """The edge of the event's 90% region, or else of its error circle, as galactic positions."""
+    if not (event := tags.spec.event):
         return None
-    dec, radius = math.radians(event.dec_deg), math.radians(event.error_deg)
-    points = []
-    for step in range(_CONTOUR_POINTS):
-        bearing = math.tau * step / _CONTOUR_POINTS
-        north = math.sin(radius) * math.cos(bearing)
-        x = math.cos(radius) * math.cos(dec) - north * math.sin(dec)
-        y = math.sin(radius) * math.sin(bearing)
-        z = math.cos(radius) * math.sin(dec) + north * math.cos(dec)
-        ra_deg = (event.ra_deg + math.degrees(math.atan2(y, x))) % 360
-        points.append(_galactic(ra_deg, math.degrees(math.atan2(z, math.hypot(x, y)))))
-    return points
+    path = tags.path(event.skymap_uri)
+    points = contour.of_map(path) if path else []
+    if not points and event.ra_deg is not None and event.dec_deg is not None and event.error_deg:
+        points = contour.of_circle(event.ra_deg, event.dec_deg, event.error_deg)
+    return [_galactic(*point) for point in points] or None
+
+
+def _sky_map(tags: Tags) -> str | None:
+    uri = tags.spec.event.skymap_uri if tags.spec.event else None
+    return uri if uri is None or ":" in uri else tags.path(uri)
 
 
 def _event(name: str) -> Callable[[Tags], Any]:
@@ -188,7 +188,8 @@ TAGS: dict[str, Callable[[Tags], Any]] = {
         for name in ("analysis_id", "analysis_type", "attempt", "origin", "partial", "source_name")
     },
     **{name: _spec(name) for name in ("ra_deg", "dec_deg")},
-    **{name: _event(name) for name in ("trigger_id", "notice_type", "error_deg", "skymap_uri")},
+    **{name: _event(name) for name in ("trigger_id", "error_deg")},
+    "skymap_uri": _sky_map,
     "tstart": lambda tags: tags.clock(tags.spec.start),
     "tstop": lambda tags: tags.clock(tags.spec.stop),
     "emin": lambda tags: _whole(tags.spec.emin),
@@ -201,10 +202,10 @@ TAGS: dict[str, Callable[[Tags], Any]] = {
     "observation": lambda tags: tags.timed(tags.spec.observation),
     "parents": lambda tags: [tags.timed(parent) for parent in tags.spec.parents],
     "inputs": lambda tags: [
-        _fields(each, tags.clock) | {"path": local_path(each.uri)} for each in tags.spec.inputs
+        _fields(each, tags.clock) | {"path": tags.path(each.uri)} for each in tags.spec.inputs
     ],
     "files": lambda tags: list(
-        dict.fromkeys(local_path(each.uri) or each.uri for each in tags.spec.inputs if each.uri)
+        dict.fromkeys(tags.path(each.uri) or each.uri for each in tags.spec.inputs if each.uri)
     ),
     "description": lambda tags: list(_description(tags)),
     # The tags of the original RTApipe.
@@ -226,9 +227,12 @@ TAGS: dict[str, Callable[[Tags], Any]] = {
     "diroutputresults": _results_folder,
     "runprefix": _run_prefix,
     "triggerid": lambda tags: _trigger_number(tags["trigger_id"]),
+    "notice_type": lambda tags: (
+        (event := tags.spec.event) and (event.packet_type or event.notice_type)
+    ),
     "seqnum": _event("revision"),
     "alert_instr_name": _event("instrument"),
-    "ligo_map_url": _event("skymap_uri"),
+    "ligo_map_url": _sky_map,
     "contour": _contour,
     "contour_name": lambda tags: CONTOUR_FILE if CONTOUR_FILE in tags.spec.tool.files else None,
     "ant_sname": lambda tags: tags.spec.tool.name,

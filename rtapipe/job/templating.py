@@ -10,8 +10,10 @@ import json
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Callable, Mapping
 from importlib import resources
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -22,6 +24,7 @@ from markupsafe import Markup
 
 from rtapipe.errors import ConfigurationError, RtapipeError, unknown
 from rtapipe.job import files
+from rtapipe.job.spec import Tool
 from rtapipe.job.tags import TAGS, Tags
 
 __all__ = ["Tags", "arguments", "extend_default", "fill"]
@@ -234,7 +237,19 @@ def arguments(command: str, tags: Tags) -> list[str]:
         else:
             text = _compile(os.path.expandvars(word), _in_argument)(tags)
             filled.append(text if word.startswith("-") else _no_option(text, tags.spec.parameters))
-    return filled
+    return _found_at_home(filled, tags.spec.tool)
+
+
+def _found_at_home(arguments: list[str], tool: Tool) -> list[str]:
+    """The program, and a script that it is to run, may be named from the pipeline's folder."""
+    for index, word in enumerate(arguments[:2] if tool.home else ()):
+        if word.startswith("/") or word.removeprefix("./") in tool.files:
+            continue
+        path = Path(str(tool.home), word)
+        can_be_ours = _SCRIPT.fullmatch(word) if index else "/" in word or not shutil.which(word)
+        if can_be_ours and os.access(path, os.F_OK):
+            arguments[index] = str(path)
+    return arguments
 
 
 def _as_list(value: Any) -> str:

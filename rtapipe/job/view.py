@@ -20,7 +20,7 @@ from rtapipe.job.result import MAX_ALERTS, Detection, detection
 Sections = dict[str, dict[str, str]]
 
 _READERS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("id", "attempt", "version", "revision"), int),
+    **dict.fromkeys(("id", "attempt", "version", "revision", "packet_type"), int),
     **dict.fromkeys(("tstart", "tstop", "time"), datetime.fromisoformat),
     **dict.fromkeys(("emin", "emax", "far_hz", "ra_deg", "dec_deg", "error_deg"), float),
     **dict.fromkeys(("fov_radius_deg", "target_ra_deg", "target_dec_deg"), float),
@@ -49,17 +49,18 @@ class Input(_Window):
     uri: str | None = None
     observation: str | None = None
     version: int = 0
+    home: str | None = field(default=None, repr=False, compare=False)
 
     @property
     def path(self) -> Path:
         """The file that the URI names."""
-        if (path := local_path(self.uri)) is None:
+        if (path := local_path(self.uri, self.home)) is None:
             raise InputError(f"the {self.data_type} input at {self.uri!r} is not a local file")
         return Path(path)
 
 
-def local_path(uri: str | None) -> str | None:
-    """The path in a file URI or a plain path; None for anything else.
+def local_path(uri: str | None, home: str | None = None) -> str | None:
+    """The path in a file URI or a plain path, which may start from `home`; None for anything else.
 
     >>> local_path("file:///data/a%20b.fits"), local_path("https://example.org/a.fits")
     ('/data/a b.fits', None)
@@ -69,7 +70,9 @@ def local_path(uri: str | None) -> str | None:
             return "/" + unquote(uri[len(prefix) :])
     if not uri or "://" in uri:
         return None
-    return unquote(uri[5:]) if uri.startswith("file:/") else uri
+    if uri.startswith("file:/"):
+        return unquote(uri[5:])
+    return uri if uri.startswith("/") or not home else f"{home}/{uri}"
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,7 @@ class Event:
     error_deg: float | None = None
     far_hz: float | None = None
     skymap_uri: str | None = None
+    packet_type: int | None = None
 
 
 @dataclass(frozen=True)
@@ -161,7 +165,8 @@ class Job(_Window):
     @cached_property
     def inputs(self) -> list[Input]:
         """By data type, then time. With a look-back they begin before `tstart`."""
-        return [Input(**fields) for fields in self._numbered("Input")]
+        home = self.sections["Tool"].get("home")
+        return [Input(**fields, home=home) for fields in self._numbered("Input")]
 
     @cached_property
     def parents(self) -> list[Parent]:

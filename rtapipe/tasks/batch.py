@@ -143,17 +143,18 @@ class BatchManager:
 
     def _read_report(self, entry: _Entry) -> None:
         try:
-            report = Report(**json.loads(files.read(f"{entry.task.directory}/{REPORT}", 10**5)))
+            text = files.read(f"{entry.task.directory}/{REPORT}", 10**5)
+            first, *others = (Report(**fields) for fields in json.loads(text))
         except (OSError, ValueError, TypeError):
             return
         with self._changed:
-            entry.slurm_id = report.slurm_id
-            if report.state == "ended":
+            entry.slurm_id = first.slurm_id
+            if not entry.started:
+                entry.started = first
+                self._pass_on(entry, first)
+            for report in others:  # its end
                 if entry.stop and report.ending == "lost":
                     report = replace(report, ending=entry.stop[0], reason=entry.stop[1])
-                self._pass_on(entry, report)
-            elif not entry.started:
-                entry.started = report
                 self._pass_on(entry, report)
 
     def _talk(self) -> None:
@@ -206,7 +207,7 @@ class BatchManager:
             self._changed.notify_all()
         limit = int(self._queue.max_log_mb * 1e6)
         command = wire.python("single", json.dumps(wire.order(entry.task)), limit, self._home)
-        script = f"#!/bin/sh\nexec {shlex.join(command)}\n"
+        script = f"#!/bin/sh\nexec {shlex.join(slurm.on_node(command))}\n"
         try:
             answer = slurm.call("sbatch", *self._options(entry), script=script)
         except ConfigurationError as error:

@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 _CLOSE_PATIENCE_S = 70
 _LONGEST_PAUSE_S = 10
 _ASK_SLURM_EVERY_S = 5
+PING_EVERY_S = 2.0
+_PINGS_TO_MISS = 10  # counted, not timed, since the manager can be frozen too
 
 
 @dataclass(eq=False, slots=True)
@@ -58,6 +60,8 @@ class _Seat:
     retiring: bool = False
     timers: list[threading.Timer] = field(default_factory=list)
     replaced: bool = False
+    missed_pings: int = 0
+    is_frozen: bool = False
     entries: set[_Entry] = field(default_factory=set)
 
     def room(self, priority: int | None = None) -> int:
@@ -86,6 +90,7 @@ class WorkerPool:
         self._preloads: set[tuple[str, int]] = set()
         for index in range(self._workers):
             self._open_seat(len(range(index, queue.slots, self._workers)))
+        threading.Thread(target=self._watch_workers, daemon=True).start()
         if self._allocations:
             threading.Thread(target=self._watch_allocations, daemon=True).start()
 
@@ -203,6 +208,8 @@ class WorkerPool:
             began = time.monotonic()
             status, complaint = seat.link.follow(functools.partial(self._hear, seat))
             reason = f"the worker {describe_exit(status)}" + (f": {complaint}" if complaint else "")
+            if seat.is_frozen:
+                reason = f"the worker did not answer for {_PINGS_TO_MISS * PING_EVERY_S:g} s"
             self._bury(seat, reason)
             if seat.replaced or self._closed.is_set():
                 return
@@ -218,6 +225,27 @@ class WorkerPool:
         if self._allocations:
             command, environment = self._allocations.wrap(command, slots, name), slurm.environment()
         return _Seat(Link(command, self._home, environment), name, slots, replaces)
+
+    def _watch_workers(self) -> None:
+        """Kill a worker that has frozen, or whose node has, so that another takes its place."""
+        while not self._closed.wait(PING_EVERY_S):
+            with self._lock:
+                silent = [seat for seat in self._seats if seat.missed_pings >= _PINGS_TO_MISS]
+                for seat in self._seats:
+                    if seat.ready and seat not in silent:
+                        seat.missed_pings += 1
+                        seat.link.send("ping")
+            with contextlib.suppress(RtapipeError):
+                jobs = slurm.our_jobs() if silent and self._allocations else {}
+                for seat in silent:
+                    rows = jobs.get(seat.name, [])
+                    if any(row.state == "SUSPENDED" for row in rows):  # Slurm will resume it
+                        seat.missed_pings = 0
+                    elif seat.missed_pings >= _PINGS_TO_MISS:
+                        seat.is_frozen = True
+                        if rows:
+                            slurm.call("scancel", "--quiet", rows[0].id)
+                        seat.link.process.kill()
 
     def _watch_allocations(self) -> None:
         """Find out why workers wait for Slurm, which `srun` does not say."""
@@ -256,6 +284,8 @@ class WorkerPool:
                         self._take_back(self._entries[directory])
                 elif kind == "ready":
                     self._welcome(seat)
+                elif kind == "pong":
+                    seat.missed_pings = 0
             self._dispatch()
 
     def _welcome(self, seat: _Seat) -> None:

@@ -20,9 +20,12 @@ def main(order_text: str, max_log: str, home: str) -> None:
     except FileExistsError:
         sys.exit("another Slurm job has already taken this folder")
 
+    reports: list[Any] = []  # all of them, since the manager may look only after the last
+
     def send(messages: list[Any]) -> None:
+        reports.extend(fields for _, fields in messages)
         with contextlib.suppress(OSError):  # the manager then goes by Slurm's word
-            files.publish(directory, REPORT, json.dumps(messages[-1][1]).encode())
+            files.publish(directory, REPORT, json.dumps(reports).encode())
 
     worker = Worker(order["cpus"], int(max_log), home, send)
     worker.submit([order])

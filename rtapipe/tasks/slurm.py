@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shlex
 import subprocess
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,6 +39,11 @@ class QueueRow(NamedTuple):
 
 def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _DROPPED.match(name)}
+
+
+def on_node(command: list[str]) -> list[str]:
+    """One of our commands as a node runs it: inside our container, if we are in one."""
+    return [*shlex.split(os.environ.get("RTAPIPE_LAUNCHER", "")), *command]
 
 
 def placement(queue: "QueueSettings") -> list[str]:
@@ -92,7 +98,7 @@ class Allocations:
         srun = ["srun", "--unbuffered", "--quiet", f"--job-name={name}", "--export=ALL"]
         srun += ["--nodes=1", "--ntasks=1", f"--cpus-per-task={slots}"]
         srun += [f"--time={math.ceil(self._queue.allocation_s / 60)}", *placement(self._queue)]
-        return wire.python("tether", os.getpid(), *srun, *command)
+        return wire.python("tether", os.getpid(), *srun, *on_node(command))
 
 
 def is_refusal(complaint: str) -> bool:

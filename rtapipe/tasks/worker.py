@@ -3,8 +3,8 @@
 It holds the queue too, so a freed slot is refilled without a word from the manager. When its input
 ends the manager is gone, and it kills its jobs and exits.
 
-    in:   preload [[wrapper, cpus]...] | submit [order...] | cancel folder | drain | close
-    out:  ready | report {fields} | returned [folder...]
+    in:   preload [[wrapper, cpus]...] | submit [order...] | cancel folder | drain | close | ping
+    out:  ready | report {fields} | returned [folder...] | pong
 """
 
 import contextlib
@@ -113,6 +113,9 @@ class Worker:
             if run.process is None:
                 del self.runs[directory]
                 self.report(run, "ended", ending="cancelled")
+
+    def ping(self) -> None:
+        self.send([["pong"]])
 
     def drain(self) -> None:
         """Hand back what has not started, and exit once the rest has ended."""

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from rtapipe.tasks import slurm
 from rtapipe.tasks.batch import SQUEUE_EVERY_S
 from tests.support import wait_for
-from tests.tasks.support import GATED, NOTHING, all_dead
+from tests.tasks.support import GATED, NOTHING, all_dead, all_stopped
 from tests.tasks.test_workers import MANAGER
 
 both = pytest.mark.parametrize("bench", ["slurm", "sbatch"], indirect=True)
@@ -195,3 +196,17 @@ def test_slurm_is_asked_about_all_jobs_at_once_at_a_bounded_rate(bench, monkeypa
         list(map(bench.release, tasks))
         assert all(bench.result(task).succeeded for task in tasks)
         assert len(calls.read_text()) <= 1 + (time.monotonic() - began) / SQUEUE_EVERY_S
+
+
+@warm
+def test_a_worker_that_slurm_has_suspended_is_not_taken_for_frozen(bench, cluster, monkeypatch):
+    monkeypatch.setattr("rtapipe.tasks.pool.PING_EVERY_S", 0.3)
+    task = bench.submit(GATED)
+    pids = bench.pids(task)
+    allocation, asked, our_jobs = bench.reports[task.directory][-1].slurm_id, [], slurm.our_jobs
+    monkeypatch.setattr(slurm, "our_jobs", lambda: (our_jobs(), asked.append(1))[0])
+    cluster.ask("scontrol", "suspend", allocation)
+    wait_for(lambda: all_stopped(pids) and asked)
+    cluster.ask("scontrol", "resume", allocation)
+    bench.release(task)
+    assert bench.result(task).succeeded

@@ -188,3 +188,18 @@ def test_a_killed_manager_takes_its_workers_and_jobs_along(bench, request):
     wait_for(lambda: all_dead(pids), timeout=20)
     if bench.mode == "slurm":
         wait_for(lambda: not request.getfixturevalue("cluster").jobs())
+
+
+@warm
+def test_a_frozen_worker_is_replaced(bench, monkeypatch):
+    monkeypatch.setattr("rtapipe.tasks.pool.PING_EVERY_S", 0.3)
+    task = bench.submit(GATED)
+    pids = bench.pids(task)
+    worker = psutil.Process(pids[0]).parent().parent()
+    worker.suspend()
+    waiting = bench.submit(NOTHING)
+    assert (bench.end(task).ending, bench.end(task).reason) == (
+        *("lost", "the worker did not answer for 3 s"),
+    )
+    assert bench.result(waiting).succeeded
+    wait_for(lambda: all_dead([worker.pid, *pids]))
