@@ -105,7 +105,7 @@ def postpone(db: Database, touches: Sequence[Touch], urgency: Urgency) -> None:
             "urgency": urgency.value,
             "kind": "touch",
             "detail": touch.to_json(),
-            "scope": touch.scope if touch.anchors else None,
+            "scope": touch.scope,
         }
         for touch in touches
     ]
@@ -113,7 +113,7 @@ def postpone(db: Database, touches: Sequence[Touch], urgency: Urgency) -> None:
 
 
 def remainders(db: Database, scope: str) -> list[Touch]:
-    """What is left of a scope's large changes."""
+    """What has been postponed of a scope's changes."""
     sql = "SELECT detail FROM inbox WHERE scope = :scope"
     return list(map(Touch.from_json, db.column(sql, scope=scope)))
 

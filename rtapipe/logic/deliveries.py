@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
@@ -62,18 +63,27 @@ def _touch_observation(
 ) -> None:
     touched = ALWAYS
     if old and old._replace(stop_us=new.stop_us) == new:
-        touched = min(old.span[1], new.span[1]) - 1, ALWAYS[1]
+        touched = min(old.span[1], new.span[1]), ALWAYS[1]
     scope = observation_scope(new.id)
     during = intervals.clip(intervals.merge([new.span, (old or new).span]), *touched)
     for kind in batch.configuration.enabled:
         if kind.starts_on == "data" and old:
-            batch.agenda.touch(kind, scope, [touched], source)
+            batch.agenda.touch(kind, scope, [_reach(kind, old, touched)], source)
         elif kind.starts_on == "analyses" and kind.windowing == "observation" and old:
             batch.agenda.touch(kind, scope, [ALWAYS], source)
         elif kind.starts_on == "alert" and (kind.mode or kind.position in ("target", "pointing")):
             batch.touch_events(kind, during, source)
             for event_id in (each for span in during for each in batch.events_during(*span)):
                 batch.agenda.touch(kind, event_scope(event_id), [ALWAYS], source)
+
+
+def _reach(kind: AnalysisType, old: Observation, touched: Span) -> Span:
+    """What a change to an observation can revise, for one type."""
+    if touched == ALWAYS or kind.windowing == "flexible":
+        return touched
+    if kind.windowing == "cumulative" and old.stop_us and _excess(kind, old.stop_us - old.start_us):
+        return ALWAYS  # its stop was a typo, for which all the windows were refused
+    return touched[0] - 1, touched[1]  # with the window that ends there
 
 
 def take_notifications(batch: Batch, ids: list[int]) -> None:
@@ -136,7 +146,7 @@ def _lay(batch: Batch, data_type: str, observation_id: int, new: list[Piece]) ->
     changes = [
         (piece, won)
         for piece in sorted(new, key=attrgetter("notification_id"))
-        if (won := paint(pieces, piece, partial(_announced, db, piece)))
+        if (won := paint(pieces, piece, partial(_announced, db, piece.notification_id)))
     ]
     if gone := stored.difference(pieces):
         sql = "DELETE FROM coverage WHERE track_id = :track AND start_us IN :starts"
@@ -187,16 +197,17 @@ def _widen_track(db: Database, data_type: str, observation_id: int, start: int, 
     return int(track.id)
 
 
-def _announced(db: Database, piece: Piece) -> list[Span]:
-    """The spans for which earlier rows gave the same file."""
+def _announced(db: Database, row_id: int, piece: Piece) -> list[Span]:
+    """The spans for which the rows before one, in its track, gave a piece's file."""
     earlier = db.all(
         """SELECT a.tstart, a.tstop FROM data_notification a JOIN data_notification b
-        ON a.data_type = b.data_type AND a.version = b.version AND a.is_gap = b.is_gap
-            AND COALESCE(a.observation, '') = COALESCE(b.observation, '')
-        WHERE b.id = :id AND a.id < :id AND """
+        ON a.data_type = b.data_type AND COALESCE(a.observation, '') = COALESCE(b.observation, '')
+        WHERE b.id = :id AND a.id < :id AND a.version = :version AND a.is_gap = :is_gap AND """
         + ("a.uri IS NULL" if piece.uri is None else "a.uri = :uri"),
-        id=piece.notification_id,
+        id=row_id,
         uri=piece.uri,
+        version=piece.version,
+        is_gap=piece.is_gap,
     )
     spans = []
     for row in earlier:
@@ -222,11 +233,17 @@ def take_bad_time(batch: Batch, ids: list[int]) -> None:
         db.insert("known_bad_time", id=row.id, data_type=data_type, observation_id=owner, **span)
     for bad in set(before).symmetric_difference(db.all(known, ids=ids)):
         span_us = bad.start_us, bad.stop_us
-        during = (each.id for each in knowledge.observations_during(db, *span_us))
-        owners = [bad.observation_id] if bad.observation_id else [0, *during]
+        owners = {bad.observation_id} if bad.observation_id else _owners(db, *span_us)
         for kind in batch.configuration.enabled:
             if any((bad.data_type or name).lower() == name.lower() for name in kind.inputs):
                 _touch_reader(batch, kind, owners, [span_us], ("bad_time", bad.id))
+
+
+def _owners(db: Database, start: int, stop: int) -> set[int]:
+    """The observations of a span, with those whose data reach into it, and 0 for none."""
+    sql = "SELECT observation_id FROM track WHERE stop_us > :start AND start_us < :stop"
+    during = (each.id for each in knowledge.observations_during(db, start, stop))
+    return {0, *during, *db.column(sql, start=start, stop=stop)}
 
 
 def _touch_reader(
@@ -242,13 +259,25 @@ def _touch_reader(
     elif kind.starts_on == "data":
         for scope in map(observation_scope, observation_ids):
             batch.agenda.touch(kind, scope, spans, source, row_count)
-    else:  # a post-analysis that also reads data, and may be waiting for them
-        waiting = batch.db.all(
-            """SELECT DISTINCT scope, anchor FROM analysis WHERE state = 'pending'
-            AND analysis_type = :type AND start_us < :stop AND stop_us > :start""",
-            type=kind.name,
-            start=spans[0][0],
-            stop=spans[-1][1],
-        )
-        for scope, anchor in waiting:
-            batch.agenda.touch(kind, scope, [(anchor, anchor + 1)], source)
+    else:
+        _touch_post_analysis(batch, kind, observation_ids, spans, source)
+
+
+def _touch_post_analysis(
+    batch: Batch,
+    kind: AnalysisType,
+    observation_ids: Iterable[int],
+    spans: Sequence[Span],
+    source: Source,
+) -> None:
+    """One that also reads data. Its windows are those of the types that it builds on."""
+    roots = batch.configuration.roots(kind)
+    offsets = sorted(each for root in roots if root.starts_on == "alert" for each in root.windows)
+    batch.touch_events(replace(kind, windows=tuple(offsets)), spans, source)
+    if roots := [root for root in roots if root.starts_on == "data"]:
+        start = spans[0][0] - max(root.window or 0 for root in roots)
+        is_cumulative = any(root.windowing == "cumulative" for root in roots)
+        stop = ALWAYS[1] if is_cumulative else spans[-1][1] + kind.lookback
+        for scope in map(observation_scope, observation_ids):
+            anchors = batch.view(kind, scope).anchor_before(start), stop
+            batch.agenda.touch(kind, scope, [anchors], source)

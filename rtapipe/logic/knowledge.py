@@ -1,7 +1,7 @@
 """Reading what the logic knows: events, observations and coverage."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from rtapipe import intervals
@@ -105,28 +105,32 @@ class View:
 
     def _read_coverage(self, start: int, stop: int) -> Coverage:
         bad = self.db.all(
-            "SELECT * FROM known_bad_time WHERE stop_us > :start AND start_us < :stop",
+            """SELECT b.*, o.mode
+            FROM known_bad_time b LEFT JOIN known_observation o ON o.id = b.observation_id
+            WHERE b.stop_us > :start AND b.start_us < :stop""",
             start=start,
             stop=stop,
         )
 
-        def bad_time(data_type: str, observation_id: int | None) -> list[Span]:
+        def bad_time(data_type: str, owners: Collection[int]) -> list[Span]:
             return intervals.merge(
                 (row.start_us, row.stop_us)
                 for row in bad
                 if (row.data_type or data_type).lower() == data_type.lower()
-                and row.observation_id in (None, observation_id)
+                and (row.observation_id is None or row.observation_id in owners)
             )
 
         own = self.scope.observation.id if self.scope.observation else 0
-        tracks = {name: [Track(name, None, [], bad_time(name, own))] for name in self.kind.inputs}
+        read = {own}
+        if self.scope.event:
+            read = {row.observation_id for row in bad if self.kind.accepts_mode(row.mode)}
+        tracks = {name: [Track(name, None, [], bad_time(name, read))] for name in self.kind.inputs}
         for row in self._tracks(own, start, stop):
             if self.kind.accepts_mode(row.mode) or not self.scope.event:
                 name = self.configuration.data_types[row.data_type.lower()].name
                 found = pieces(self.db, row.id, start, stop)
-                tracks[name].append(
-                    Track(name, row.name, found, bad_time(name, row.observation_id))
-                )
+                spoiled = bad_time(name, [row.observation_id])
+                tracks[name].append(Track(name, row.name, found, spoiled))
         return Coverage(tracks)
 
     def _tracks(self, observation_id: int, start: int, stop: int) -> list[Row]:
@@ -161,6 +165,11 @@ class View:
 
     def _fov_radius(self, observation: Observation) -> float | None:
         return self.configuration.fov_radius_deg(self.kind, observation.instrument)
+
+    def anchor_before(self, anchor: int) -> int:
+        """The anchor of the type's last window before this one, or else this one."""
+        found = self.analyses("anchor", (ALWAYS[0], anchor), "ORDER BY anchor DESC LIMIT 1")
+        return found[0].anchor if found else anchor
 
     def analyses(
         self, columns: str, anchors: Span = ALWAYS, more: str = "", **parameters: object

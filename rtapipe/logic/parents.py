@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from rtapipe import intervals
 from rtapipe.intervals import Span
-from rtapipe.logic.agenda import remainders
+from rtapipe.logic.agenda import Touch, remainders
 from rtapipe.logic.knowledge import View
 from rtapipe.logic.rules.coverage import Parents
 from rtapipe.logic.rules.events import follows
-from rtapipe.logic.rules.types import ALWAYS, Window, least_real
+from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Window, least_real
 from rtapipe.logic.rules.windows import Cut, around_alert
 from rtapipe.model import Row
 from rtapipe.model.vocabulary import UNFINISHED
@@ -66,8 +67,10 @@ def progress(view: View, window: Window) -> Parents:
     for row in analyses(view, window.anchor, "AND (state = 'failed' OR cause = 'parent') LIMIT 1"):
         own = f"its parent, analysis {row.id} ({row.analysis_type}), failed: {row.reason}"
         return Parents(failure=own if row.state == "failed" else row.reason, busy=True)
-    if any_unfinished(view, window.anchor) or _is_being_created(view, window.anchor):
+    if any_unfinished(view, window.anchor):
         return Parents(busy=True)
+    if _is_being_created(view, window):
+        return Parents(busy=True, unsettled=True)
     rows = analyses(view, window.anchor)
     return Parents(
         succeeded=[row.id for row in rows if row.state == "succeeded"],
@@ -101,12 +104,20 @@ def _may_add(root: View, window: Window) -> bool:
     return kind.reads(root.scope.observation) and not root.coverage(*span).covers(*span)
 
 
-def _is_being_created(view: View, anchor: int) -> bool:
+def _is_being_created(view: View, window: Window) -> bool:
     """Whether the inbox holds the remainder of a change to what this window builds on."""
-    names = {kind.name for kind in view.configuration.ancestry(view.kind)[1:] if kind.enabled}
-    low, high = _anchors(view, anchor)
-    return any(
-        touch.analysis_type in names and touch.anchors[0] < high and low < touch.anchors[1]
-        for touch in remainders(view.db, view.scope.key)
-        if touch.anchors
-    )
+    kinds = {kind.name: kind for kind in view.configuration.ancestry(view.kind)[1:] if kind.enabled}
+    low, high = _anchors(view, window.anchor)
+
+    def reaches(touch: Touch, kind: AnalysisType) -> bool:
+        if touch.anchors:
+            return touch.anchors[0] < high and low < touch.anchors[1]
+        return (low, high) == ALWAYS or (
+            kind.starts_on == "data"
+            and kind.windowing != "flexible"
+            and kind.reads(view.scope.observation)
+            and bool(intervals.clip(touch.spans, window.start, window.stop))
+        )
+
+    postponed = remainders(view.db, view.scope.key)
+    return any(reaches(t, kinds[t.analysis_type]) for t in postponed if t.analysis_type in kinds)

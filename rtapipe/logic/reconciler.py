@@ -84,11 +84,10 @@ def _cut(view: View, touch: Touch, limit: int) -> Cut:
 
 
 def _existing_windows(view: View, low: int, high: int) -> list[Window]:
-    previous = view.analyses("anchor", (ALWAYS[0], low), "ORDER BY anchor DESC LIMIT 1")
     rows = view.analyses(
         "anchor, MIN(window_start_us), MAX(window_stop_us), COUNT(input_digest), "
         "COUNT(CASE WHEN cause = 'operator' THEN 1 END)",
-        (previous[0].anchor if previous else low, high),
+        (view.anchor_before(low), high),
         "GROUP BY anchor",
     )
     return [Window(anchor, start, stop, not any(closed)) for anchor, start, stop, *closed in rows]
@@ -187,8 +186,9 @@ def _is_stale(touch: Touch, recipe: str, analysis: Row) -> bool:
 
 
 def _tell_children(batch: Batch, view: View, touch: Touch, cut: Cut) -> None:
-    if touched := [touch.anchors] if touch.anchors else cut.all_anchors():
-        batch.touch_children(view.kind, view.scope.key, touched)
+    # Even with no windows: one that runs once, at anchor 0, may have waited for this touch.
+    touched = [touch.anchors] if touch.anchors else cut.all_anchors() or [(0, 1)]
+    batch.touch_children(view.kind, view.scope.key, touched)
 
 
 def revisit(batch: Batch, analyses: Sequence[Row], *, expired: bool = False) -> None:

@@ -86,7 +86,7 @@ def _scopes(batch: Batch, kind: AnalysisType, span: Span) -> list[tuple[str, Spa
             WHERE data_type IN :inputs AND stop_us > :start AND start_us < :stop"""
         found = batch.db.column(sql, inputs=kind.inputs, start=start, stop=stop)
         return [(observation_scope(each), span) for each in sorted(found)]
-    sql = """SELECT scope, MIN(anchor), MAX(anchor) FROM analysis WHERE analysis_type IN :parents
+    sql = """SELECT scope, MIN(anchor), MAX(anchor) FROM analysis WHERE analysis_type IN :names
         AND stop_us >= :start AND start_us < :stop AND is_current = 1 GROUP BY scope"""
-    found = batch.db.all(sql, parents=kind.parents, start=start, stop=stop)
+    found = batch.db.all(sql, names=[kind.name, *kind.parents], start=start, stop=stop)
     return [(scope, (low, high + 1)) for scope, low, high in found]

@@ -9,7 +9,7 @@ from rtapipe.logic import detections, parents, states
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.knowledge import View
 from rtapipe.logic.rules.coverage import Evidence, Parents
-from rtapipe.logic.rules.revisions import Plan, is_at, plan
+from rtapipe.logic.rules.revisions import Plan, is_at, is_left_alone, plan
 from rtapipe.logic.rules.slots import Slot
 from rtapipe.logic.rules.types import Position, Window, least_real
 from rtapipe.model import Row
@@ -69,6 +69,9 @@ class Settlement:
         for slot in slots:
             current = by_slot.get((slot.window.anchor, slot.part), ())
             evidence = self._evidence_for(slot)
+            if current and is_left_alone(current, slot, evidence, is_stale):
+                self._stretch(current, slot)
+                continue
             chosen = plan(
                 current, slot, evidence, partial=partial, expired=expired, is_stale=is_stale
             )
@@ -98,7 +101,14 @@ class Settlement:
             successor = self._put(row, slot, self._starting(chosen, evidence))
         if keep and chosen.overdue and not keep.overdue:
             self._updates[(("overdue", True),)].append(keep.id)
+        self._stretch([keep] if keep else [], slot)
         self._superseded[successor] += [a for a in current if a not in (keep, placeholder, result)]
+
+    def _stretch(self, analyses: Sequence[Row], slot: Slot) -> None:
+        """A bin stays as it is when its window's stop moves."""
+        for analysis in analyses:
+            if analysis.window_stop_us != slot.window.stop and is_at(analysis, slot):
+                self._updates[(("window_stop_us", slot.window.stop),)].append(analysis.id)
 
     def _waiting(self, chosen: Plan, slot: Slot, evidence: Evidence) -> dict[str, Any] | None:
         """The columns of an analysis that waits, or None if its placeholder has them already."""
@@ -112,7 +122,9 @@ class Settlement:
             and old.window_stop_us == slot.window.stop
         ):
             unchanged = old.cause == "parent" if failure else old.due_us or old.overdue
-            if unchanged and old.overdue == chosen.overdue:
+            inherited = evidence.parents.origin if evidence.parents else old.origin
+            is_as_real = least_real([old.origin, inherited]) == old.origin
+            if unchanged and is_as_real and old.overdue == chosen.overdue:
                 return None
         origin = self._origin_of(chosen, evidence)
         wait = 0 if origin == "backfill" or self._is_injected else self._kind.max_wait

@@ -42,13 +42,15 @@ class Track(NamedTuple):
     bad_time: Sequence[Span] = ()
 
 
-def paint(pieces: list[Piece], new: Piece, announced: Callable[[], list[Span]]) -> list[Span]:
+def paint(pieces: list[Piece], new: Piece, announced: Callable[[Piece], list[Span]]) -> list[Span]:
     """Lay a notification over a track's pieces, and return the spans that it won.
 
-    `announced` gives the spans for which the same file has been notified before.
+    `announced` gives the spans for which rows before `new` notified a piece's file. Of two files
+    with one version, the winner is the one whose first row came later, in whatever order they
+    are laid.
 
     >>> pieces = [Piece(0, 10, "a", version=1)]
-    >>> paint(pieces, Piece(5, 20, "b"), list)
+    >>> paint(pieces, Piece(5, 20, "b"), lambda _: [])
     [(10, 20)]
     """
     first = bisect.bisect_left(pieces, new.start, key=_stop)
@@ -57,13 +59,14 @@ def paint(pieces: list[Piece], new: Piece, announced: Callable[[], list[Span]]) 
     lost: list[Span] = []
     contested: list[Span] = []
     for old in near:
-        outranks = (old.version, old.notification_id) > (new.version, new.notification_id)
-        if outranks or old.source == new.source:
+        if old.version > new.version or old.source == new.source:
             lost.append((old.start, old.stop))
         elif old.version == new.version and old.start < new.stop and new.start < old.stop:
             contested.append((old.start, old.stop))
+            if old.notification_id > new.notification_id:
+                lost += intervals.holes(announced(old), old.start, old.stop)
     if contested:
-        lost += intervals.intersect(intervals.merge(contested), announced())
+        lost += intervals.intersect(intervals.merge(contested), announced(new))
     won = intervals.holes(intervals.merge(lost), new.start, new.stop)
     kept = [old.cut(*rest) for old in near for rest in intervals.holes(won, old.start, old.stop)]
     pieces[first:last] = _joined(sorted([*kept, *(new.cut(*span) for span in won)], key=_start))
@@ -76,7 +79,8 @@ def _joined(pieces: Iterable[Piece]) -> list[Piece]:
     for piece in pieces:
         if joined and joined[-1].stop == piece.start and joined[-1].source == piece.source:
             origin = least_real([joined[-1].origin, piece.origin])
-            joined[-1] = joined[-1]._replace(stop=piece.stop, origin=origin)
+            latest = max(joined[-1].notification_id, piece.notification_id)
+            joined[-1] = joined[-1]._replace(stop=piece.stop, origin=origin, notification_id=latest)
         else:
             joined.append(piece)
     return joined
@@ -146,6 +150,7 @@ class Parents(NamedTuple):
     origin: str = "live"
     failure: str | None = None  # the reason, if one failed
     busy: bool = False  # one has not ended
+    unsettled: bool = False  # busy only with a change that may leave them all as they are
     awaited: bool = False  # one is still to be created
     incomplete: bool = False  # one was partial, or was cancelled
 

@@ -16,10 +16,7 @@ class Plan(NamedTuple):
     keep: Analysis | None = None  # it is what the evidence asks for, or must be left to finish
     start: bool = False  # the evidence needs a new analysis
     wait: bool = False  # there is a pending one
-    blocked: bool = False  # a parent failed, so the one that would wait is cancelled
-    placeholder: Analysis | None = (
-        None  # has not run, so it can become the one that waits or starts
-    )
+    placeholder: Analysis | None = None  # has not run, so it can become either of those
     result: Analysis | None = None  # stays current until its successor succeeds
     overdue: bool = False
 
@@ -31,6 +28,21 @@ def is_placeholder(analysis: Analysis) -> bool:
 def is_at(analysis: Analysis, slot: Slot) -> bool:
     place = analysis.start_us, analysis.stop_us, analysis.ra_deg, analysis.dec_deg
     return place == (slot.start, slot.stop, slot.position.ra_deg, slot.position.dec_deg)
+
+
+def is_left_alone(
+    analyses: Sequence[Analysis],
+    slot: Slot,
+    evidence: Evidence,
+    is_stale: Callable[[Analysis], bool],
+) -> bool:
+    """Whether a slot's analyses stay as they are, whatever the evidence says."""
+    if evidence.parents and evidence.parents.unsettled and not any(map(is_placeholder, analyses)):
+        return bool(analyses)
+    return any(
+        a.cause == "operator" and a.input_digest is None and is_at(a, slot) and not is_stale(a)
+        for a in analyses
+    )
 
 
 def plan(
@@ -52,8 +64,6 @@ def plan(
         overdue |= bool(here and analysis.overdue)
         if is_placeholder(analysis):
             placeholder = analysis
-        elif analysis.input_digest is None and not is_stale(analysis):
-            return Plan(keep=analysis, result=result)  # an operator cancelled it while it waited
         elif here and analysis.input_digest == evidence.digest:
             same = analysis
         elif here and analysis.partial and analysis.state in SUBMITTED:
@@ -66,7 +76,6 @@ def plan(
             keep=keep,
             start=start,
             wait=wait,
-            blocked=bool(evidence.parents and evidence.parents.failure),
             placeholder=placeholder if wait or start else None,
             result=None if superseded else result,
             overdue=overdue,

@@ -114,8 +114,8 @@ def _flexible(timeline: Timeline, touched: Sequence[Span], reached: list[Span]) 
     covered = intervals.intersect(bounds, candidates, coverage.common)
     fresh = [
         Window(start, start, stop, held=not complete and stop - start < (kind.window or 0))
-        for start, stop in intervals.subtract(covered, intervals.merge(closed))
-        if intervals.clip(coverage.arrived, start, stop)
+        for low, stop in intervals.subtract(covered, intervals.merge(closed))
+        for start, _ in intervals.clip(coverage.arrived, low, stop)[:1]  # never with a gap
     ]
     windows = sorted([*fresh, *(Window(start, start, stop) for start, stop in closed)])
     return Cut(windows, intervals.merge((w.anchor, w.anchor + 1) for w in near))
