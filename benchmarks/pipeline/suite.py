@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 import psutil
 
@@ -18,13 +19,14 @@ ROUNDS = 5
 def beside_celery() -> Iterator[Figure]:
     command = [str(peer_python("celery[redis]")), "-m", "benchmarks.pipeline.peer_celery"]
     rounds = []
-    for _ in range(ROUNDS):
-        peer = json.loads(subprocess.check_output(command, cwd=ROOT))
-        with rig() as ours, ours.manager():
-            latency = timing.latency(ours.alert, ours.starts)
-            rounds.append(
-                (latency, timing.seconds_per_job(ours.alert, ours.starts), *peer["figures"])
-            )
+    with ExitStack() as folders:  # removed last: a file system is slow just after a deletion
+        for _ in range(ROUNDS):
+            peer = json.loads(subprocess.check_output(command, cwd=ROOT))
+            ours = folders.enter_context(rig())
+            with ours.manager():
+                latency = timing.latency(ours.alert, ours.starts)
+                per_job = timing.seconds_per_job(ours.alert, ours.starts)
+            rounds.append((latency, per_job, *peer["figures"]))
     latency, per_job, peer_latency, peer_per_job = map(statistics.median, zip(*rounds, strict=True))
     name = f"celery {peer['version']}"
     yield Figure("latency", latency, name, peer_latency)

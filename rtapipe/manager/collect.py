@@ -44,10 +44,10 @@ class Progress:
             self._read_folder(self.last.directory)
 
     def _read_folder(self, directory: str) -> None:
-        if self.ending == "exited":
+        if self.ending == "exited" and not self.flight.is_adopted:
             self.result = read_result(directory)
-        elif self.ending == "lost":  # it may have finished first
-            self.result = surviving_result(directory)
+        elif self.ending in ("exited", "lost"):  # a lost job may have finished first
+            self.result = _surviving_result(directory)
             if self.result:
                 self.ending = "exited"
             elif self.flight.is_adopted:
@@ -64,7 +64,7 @@ class Progress:
         return self.last.reason or _ENDINGS.get(self.ending or "")
 
 
-def surviving_result(directory: str) -> Result | None:
+def _surviving_result(directory: str) -> Result | None:
     """The result of a job that nobody saw end. A power cut can leave its file damaged."""
     result = read_result(directory)
     return None if result and (result.error or "").startswith(files.RESULT) else result

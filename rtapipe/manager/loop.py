@@ -141,7 +141,7 @@ class PipelineLoop(threading.Thread):
             logic.apply_configuration(batch := logic.batch())
         self._configure(logic)
         self._carry_out(batch)
-        recover(db, logic.configuration, self._dispatcher, self._hear)
+        recover(db, logic.configuration, self._dispatcher)
         self._has_served, self._last_said = True, ""
         log.info("%s: serving %s", self.pipeline.name, db.label)
         self._turn_until_finished(logic)

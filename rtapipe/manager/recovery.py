@@ -1,21 +1,16 @@
 """Picking up after an earlier manager, or after the database was away."""
 
-from rtapipe import times
 from rtapipe.job import Tool
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
-from rtapipe.manager.collect import surviving_result
 from rtapipe.manager.dispatch import Dispatcher, Flight
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import SUBMITTED
-from rtapipe.tasks import Listener, Report
 
 _GONE = AnalysisType("", Tool(""), "")  # enough to follow the job of a type that was deleted
 
 
-def recover(
-    db: Database, configuration: Configuration, dispatcher: Dispatcher, listener: Listener
-) -> None:
+def recover(db: Database, configuration: Configuration, dispatcher: Dispatcher) -> None:
     """Afterwards every open job has a flight, whose end will be reported as usual."""
     open_jobs = db.all(
         """SELECT j.id, j.analysis_id, j.directory, a.analysis_type, a.queue, a.priority,
@@ -28,11 +23,6 @@ def recover(
         if row.id in in_flight:
             continue
         flight = Flight(row.id, row.analysis_id, dispatcher.queue_of(row.queue), row.priority, True)
-        directory = f"{dispatcher.jobs}/{row.directory}"
-        if surviving_result(directory):
-            dispatcher.flights[directory] = flight
-            listener(Report(directory, "ended", times.now(), ending="lost"))
-        else:
-            kind = configuration.type(row.analysis_type) or _GONE
-            dispatcher.adopt(flight, dispatcher.task(row.directory, kind))
+        kind = configuration.type(row.analysis_type) or _GONE
+        dispatcher.adopt(flight, dispatcher.task(row.directory, kind))
     dispatcher.stop([row.id for row in open_jobs if not row.is_wanted])
