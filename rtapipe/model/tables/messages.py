@@ -1,1 +1,97 @@
 """Messages: who is told what, and how events are linked."""
+
+import sqlalchemy as sa
+
+from rtapipe.model.tables import columns as c
+
+message_rule = c.table(
+    "message_rule",
+    "Who is told of what. A null filter column matches anything.",
+    id=c.row_id(never_reused=True),
+    topic=c.choice(
+        "What to tell of.",
+        ("alert", "retraction", "coincidence", "detection", "unconfirmed", "unwell"),
+        required=True,
+    ),
+    recipient=c.name("A recipient of the settings file.", required=True),
+    instrument=c.name("For alerts, retractions and coincidences: a sender."),
+    detected_by=c.name("For detections: the type or live search that made them."),
+    min_significance=c.number("For detections: the least significance, in sigma.", 0, 1e9),
+    max_far_hz=c.number("The largest false-alarm rate; for a coincidence, the joint one.", 0, 1e30),
+    include_tests=c.flag("Also tell of tests, replays, injections and backfills."),
+    fold_s=c.number("Past three messages in this time, the rest come as one.", 0, 1e6, default=60),
+    template=c.text("The subject on its first line, then the body. Null: the topic's own."),
+    enabled=c.flag("A disabled rule tells nothing.", default=True),
+)
+
+publish_rule = c.table(
+    "publish_rule",
+    "Detections that are published with no person, if full results on live, real input.",
+    id=c.row_id(never_reused=True),
+    detected_by=c.name("The type or live search that made them.", required=True),
+    min_significance=c.number("The least significance, in sigma.", 0, 1e9, required=True),
+    max_age_s=c.number("How long after its end a detection is recent.", 0, 86400, default=900),
+    enabled=c.flag("A disabled rule publishes nothing.", default=True),
+)
+
+observing_limit = c.table(
+    "observing_limit",
+    "When a ground observatory can observe. With no row, the defaults hold.",
+    observatory=c.reference("observatory", "The site.", owned=True, key=True),
+    min_altitude_deg=c.number("The least altitude of a target.", -90, 90, default=20),
+    max_sun_altitude_deg=c.number("The greatest altitude of the Sun.", -90, 90, default=-18),
+    min_moon_separation_deg=c.number("The least angle to a risen Moon.", 0, 180, default=30),
+)
+
+news = c.table(
+    "news",
+    "A change that links or messages may follow from, written with it and deleted with them.",
+    id=c.row_id(),
+    kind=c.word("The table that changed: `event`, `detection` or `analysis`.", 16, required=True),
+    row_id=c.whole("The row that changed.", required=True),
+)
+
+told = c.table(
+    "told",
+    "What a recipient last heard about something, so that nothing is told twice.",
+    about=c.word("What it heard about, such as `alert 12`.", 160, key=True),
+    recipient=c.word("Who heard.", key=True),
+    level=c.whole("How far the matter had come; it is told again when this rises.", required=True),
+)
+
+link = c.table(
+    "link",
+    "Two events, of different senders, that agree in time and on the sky.",
+    sa.Index("link_by_second", "second_id"),
+    first_id=c.whole("The earlier event.", key=True),
+    second_id=c.whole("The later event.", key=True),
+    delay_s=c.real("The time from the first to the second.", required=True),
+    sky_overlap=c.real("How much the positions favour one source; null if either has none."),
+    chance_probability=c.real("That an unrelated alert would agree as well.", required=True),
+    joint_far_hz=c.real("The false-alarm rate of the pair, if either states its own."),
+)
+
+publication = c.table(
+    "publication",
+    "A decision about the notice of one of our detections.",
+    sa.Index("publication_by_trigger", "trigger_id"),
+    id=c.row_id(),
+    trigger_id=c.word("The detection's trigger id.", required=True),
+    state=c.choice("What was decided.", ("published", "retracted", "dismissed"), required=True),
+    detection_id=c.whole("The detection that the notice describes.", required=True),
+    decided_by=c.word("The person who decided; null for a rule."),
+    reason=c.text("Why, if they said."),
+    at_us=c.instant("When.", required=True),
+)
+
+circular = c.table(
+    "circular",
+    "A person's edit of a circular's draft. The pipeline never sends one.",
+    event_id=c.whole("The event.", key=True),
+    kind=c.choice("Which draft.", ("detection", "upper_limit"), key=True),
+    subject=c.text("Its subject.", required=True),
+    body=c.text("Its body.", required=True),
+    basis=c.word("A hash of the draft that the results gave at the time.", 64, required=True),
+    edited_by=c.word("Who edited it.", required=True),
+    at_us=c.instant("When.", required=True),
+)

@@ -37,14 +37,17 @@ outbox = c.table(
     "outbox",
     "A message, written with the result that it tells of and delivered afterwards.",
     sa.Index("outbox_by_due", "due_us"),
+    sa.Index("outbox_by_rule", "rule_id", "created_us"),
+    sa.Index("outbox_by_trigger", "trigger_id"),
     id=c.row_id(),
-    channel=c.word(
-        "How it travels: `pipeline` for an alert to another pipeline.", 32, required=True
-    ),
-    recipient=c.text("Who gets it.", required=True),
+    channel=c.word("How it travels: `pipeline`, `team` or `kafka`.", 32, required=True),
+    recipient=c.text("The pipeline, recipient or topic that gets it.", required=True),
+    rule_id=c.whole("The `message_rule` with whose other messages it may be folded."),
+    trigger_id=c.word("The event or detection that it tells of."),
     content=c.text("JSON.", required=True),
     created_us=c.instant("When it was written.", required=True),
-    due_us=c.instant("When to try next; null once it is delivered."),
+    due_us=c.instant("When to try next; null once it is delivered or given up."),
+    sent_us=c.instant("When it was delivered."),
     attempts=c.whole("Deliveries that failed.", default=0),
     error=c.text("Why the last one did."),
 )

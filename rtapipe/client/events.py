@@ -1,0 +1,132 @@
+"""What is understood about an event: its links, when it can be observed, and how much was."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from rtapipe import times
+from rtapipe.errors import InputError
+from rtapipe.messages import links as _links
+from rtapipe.messages import regions
+from rtapipe.messages.links import Link
+from rtapipe.messages.regions import Field, Observability, Observed, Window
+from rtapipe.model import Database, Row
+
+if TYPE_CHECKING:
+    from rtapipe.sky.maps import SkyMap
+
+__all__ = [
+    "Field",
+    "Link",
+    "Observability",
+    "Observed",
+    "Report",
+    "Window",
+    "find",
+    "links",
+    "observability",
+    "observed",
+    "region",
+    "report",
+    "row",
+]
+
+
+@dataclass(frozen=True)
+class Report:
+    id: int
+    instrument: str
+    trigger_id: str
+    time: datetime | None
+    role: str
+    origin: str
+    is_retracted: bool
+    unconfirmed: bool
+    notices: int
+    ra_deg: float | None
+    dec_deg: float | None
+    area90_deg2: float | None
+    far_hz: float | None
+    analyses: dict[str, int]  # the current ones, by state
+    detections: list[str]  # the trigger ids of what they found
+    links: list[Link]
+    observability: list[Observability]
+    observed: list[Observed]
+
+
+def find(db: Database, trigger_id: str, instrument: str | None = None) -> int:
+    """The id of the event with this trigger id; a real one goes before a test."""
+    rows = db.all(
+        """SELECT DISTINCT e.id, e.instrument, e.is_test
+        FROM event e JOIN notice n ON n.event_id = e.id
+        WHERE e.trigger_id = :trigger_id AND (:instrument IS NULL OR n.instrument = :instrument)""",
+        trigger_id=trigger_id.strip(),
+        instrument=instrument,
+    )
+    rows = [each for each in rows if not each.is_test] or rows
+    if not rows:
+        sender = f" of {instrument}" if instrument else ""
+        hint = (
+            "; the manager has yet to read some rows"
+            if db.one("SELECT 1 FROM inbox LIMIT 1")
+            else ""
+        )
+        raise InputError(f"no event{sender} has the trigger id {trigger_id!r}{hint}")
+    if len(rows) > 1:
+        senders = ", ".join(sorted(each.instrument for each in rows))
+        raise InputError(f"several events are called {trigger_id}; name an instrument: {senders}")
+    return int(rows[0].id)
+
+
+def row(db: Database, event_id: int) -> Row:
+    if (found := db.one("SELECT * FROM event WHERE id = :id", id=event_id)) is None:
+        raise InputError(f"there is no event {event_id}")
+    return found
+
+
+def links(db: Database, event_id: int) -> list[Link]:
+    """The stored links, the least likely to be chance first."""
+    return _links.of(db, event_id)
+
+
+def region(db: Database, event_id: int) -> "SkyMap | None":
+    """Its map, else its 90% circle with systematic errors; None while it has no position."""
+    return regions.region(db, row(db, event_id))
+
+
+def observability(db: Database, event_id: int) -> list[Observability]:
+    """One for each ground observatory; none for an event with no position."""
+    return regions.observability(db, row(db, event_id))
+
+
+def observed(db: Database, event_id: int, within_s: float = 86_400) -> list[Observed]:
+    """One for each pointed instrument that took good data within this time after the event."""
+    return regions.observed(db, row(db, event_id), within_s)
+
+
+def report(db: Database, event_id: int) -> Report:
+    event, where = row(db, event_id), region(db, event_id)
+    scope = f"event {event_id}"
+    states = "SELECT state, COUNT(*) FROM analysis WHERE scope = :scope AND is_current = 1"
+    found = """SELECT DISTINCT d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
+        WHERE a.scope = :scope AND d.unconfirmed = 0 ORDER BY d.trigger_id"""
+    return Report(
+        id=event.id,
+        instrument=event.instrument,
+        trigger_id=event.trigger_id,
+        time=None if event.time_us is None else times.to_datetime(event.time_us),
+        role=event.role,
+        origin=event.origin,
+        is_retracted=bool(event.is_retracted),
+        unconfirmed=bool(event.unconfirmed),
+        notices=event.notices,
+        ra_deg=event.ra_deg,
+        dec_deg=event.dec_deg,
+        area90_deg2=None if where is None else where.area_deg2(0.9),
+        far_hz=event.far_hz,
+        analyses=dict(db.all(f"{states} GROUP BY state", scope=scope)),
+        detections=db.column(found, scope=scope),
+        links=links(db, event_id),
+        observability=regions.observability(db, event),
+        observed=regions.observed(db, event),
+    )

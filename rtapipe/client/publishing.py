@@ -1,0 +1,71 @@
+"""The notices of our own detections: which there are, and a person's word on them."""
+
+from rtapipe.client.pipeline import Pipeline
+from rtapipe.errors import InputError
+from rtapipe.messages import publishing
+from rtapipe.messages.publishing import Decision, Publication
+from rtapipe.model import Database
+
+__all__ = ["Decision", "Publication", "approve", "of_event", "publications", "retract"]
+
+# Real detections that stand and have no decision; and lost ones whose notice is still out.
+_NEEDS_PERSON = """role = 'observation' AND origin IN ('live', 'backfill') AND COALESCE(
+    (SELECT state FROM publication p WHERE p.trigger_id = d.trigger_id ORDER BY p.id DESC LIMIT 1),
+    'waiting') = CASE WHEN unconfirmed = 1 THEN 'published' ELSE 'waiting' END"""
+
+
+def publications(
+    db: Database, *, needing_person: bool = False, last: int = 50
+) -> list[Publication]:
+    """Those of the latest detections, newest first."""
+    sql = f"""SELECT id, trigger_id FROM detection d
+        WHERE id < :below AND {_NEEDS_PERSON if needing_person else "1 = 1"}
+        ORDER BY id DESC LIMIT 200"""
+    seen: set[str] = set()
+    found: list[Publication] = []
+    below = db.next_id("detection")
+    while rows := db.all(sql, below=below):
+        for row in rows:
+            if len(found) >= last:
+                return found
+            if row.trigger_id not in seen:
+                seen.add(row.trigger_id)
+                each = publishing.describe(db, row.trigger_id)
+                found += [each] if each.needs_person or not needing_person else []
+        below = rows[-1].id
+    return found
+
+
+def of_event(db: Database, event_id: int) -> list[Publication]:
+    """That of an internal event itself, and those of what an event's analyses found."""
+    trigger_ids = db.column(
+        """SELECT d.trigger_id FROM event e JOIN detection d ON d.trigger_id = e.trigger_id
+            WHERE e.id = :id AND e.detected_by IS NOT NULL
+        UNION SELECT d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
+            WHERE a.scope = :scope""",
+        id=event_id,
+        scope=f"event {event_id}",
+    )
+    return [publishing.describe(db, trigger_id) for trigger_id in sorted(trigger_ids)]
+
+
+def approve(pipeline: Pipeline, trigger_id: str, who: str) -> Publication:
+    """Publish a detection. The manager hands it to Kafka within five seconds."""
+    with pipeline.db.transaction(exclusive=True):
+        publishing.approve(pipeline.db, pipeline.settings, trigger_id, _named(who))
+    return publishing.describe(pipeline.db, trigger_id)
+
+
+def retract(
+    pipeline: Pipeline, trigger_id: str, who: str, reason: str | None = None
+) -> Publication:
+    """Publish a retraction, with its reason; or dismiss a notice that has not gone out."""
+    with pipeline.db.transaction(exclusive=True):
+        publishing.retract(pipeline.db, pipeline.settings, trigger_id, _named(who), reason)
+    return publishing.describe(pipeline.db, trigger_id)
+
+
+def _named(who: str) -> str:
+    if not who.strip():
+        raise InputError("a decision needs the name of the person who takes it")
+    return who.strip()

@@ -1,0 +1,155 @@
+"""Drafts of GCN circulars, filled from an event's results. Nothing here can send one."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from rtapipe import times
+from rtapipe.messages import links, publishing, regions, templates
+from rtapipe.messages.templates import Text
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import UNFINISHED
+
+_MOST_LISTED = 12
+
+
+def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
+    """By kind, the draft and what speaks against it. Empty if nothing followed the event."""
+    scope = f"event {event.id}"
+    groups = db.all(
+        """SELECT analysis_type, state, partial, origin, COUNT(*) AS analyses,
+            MIN(start_us) AS start_us, MAX(stop_us) AS stop_us
+        FROM analysis WHERE scope = :scope AND is_current = 1
+        GROUP BY analysis_type, state, partial, origin""",
+        scope=scope,
+    )
+    found = _detections(db, event, scope)
+    if not (groups or found) or event.time_us is None:
+        return {}
+    done = [group for group in groups if group.state == "succeeded"]
+    limits = _limits(db, event, scope)
+    types = {each.analysis_type for each in done} | {each["detected_by"] for each in found}
+    facts = {
+        "event": event,
+        "time": times.to_datetime(event.time_us),
+        "instruments": _instruments(db, types),
+        "span_s": done
+        and [
+            (edge - event.time_us) / times.SECOND
+            for edge in (min(g.start_us for g in done), max(g.stop_us for g in done))
+        ],
+        "detections": found[:_MOST_LISTED],
+        "limits": limits[:_MOST_LISTED],
+        "more_limits": max(len(limits) - _MOST_LISTED, 0),
+        "links": [link for link in links.of(db, event.id) if link.instrument != "rtapipe"],
+        "observed": regions.observed(db, event),
+    }
+    origins = {event.origin, *(g.origin for g in groups), *(d["origin"] for d in found)}
+    simulated = min(origins - {"live", "backfill"}, default="live")
+    marking = templates.marking(event.role, simulated)
+    common = _caution(event, groups, bool(marking))
+    no_limit = "something was detected" if found else None if limits else "no result gives a limit"
+    drafts = {}
+    for kind, caution in (
+        ("detection", None if found else "nothing was detected"),
+        ("upper_limit", no_limit),
+    ):
+        subject, body = templates.fill(f"circular_{kind}", facts)
+        drafts[kind] = (
+            Text(marking + subject, body),
+            "; ".join(filter(None, (caution, common))) or None,
+        )
+    return drafts
+
+
+def _caution(event: Row, groups: list[Row], is_simulated: bool) -> str | None:
+    states = Counter(group.state for group in groups)
+    doubts = {
+        "the event was retracted": event.is_retracted,
+        "it is a test or a simulation": is_simulated,
+        "some analyses have not finished": any(states[state] for state in UNFINISHED),
+        "some analyses failed": states["failed"],
+        "some results rest on partial data": any(group.partial for group in groups),
+        "it was not observed": set(states) == {"no_data"},
+    }
+    return "; ".join(doubt for doubt, holds in doubts.items() if holds) or None
+
+
+def _detections(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
+    """The best of each that stands, most significant first."""
+    trigger_ids = db.column(
+        """SELECT DISTINCT d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
+        WHERE a.scope = :scope""",
+        scope=scope,
+    )
+    own = [event.trigger_id] if event.detected_by else []
+    found = []
+    for trigger_id in {*trigger_ids, *own}:
+        for best in publishing.detections(db, trigger_id)[:1]:
+            if not best.unconfirmed:
+                sql = "SELECT result_values FROM analysis WHERE id = :id"
+                values = json.loads(db.value(sql, id=best.analysis_id) or "{}")
+                found.append(
+                    best._asdict()
+                    | _timing(event, best)
+                    | {"flux": None if values.get("is_upper_limit") else _flux(values, "flux")}
+                )
+    return sorted(found, key=lambda each: (-(each["significance"] or 0), each["trigger_id"]))
+
+
+def _timing(event: Row, row: Row) -> dict[str, Any]:
+    return {
+        "time": times.to_datetime(row.start_us),
+        "delay_s": (row.start_us - (event.time_us or 0)) / times.SECOND,
+        "duration_s": (row.stop_us - row.start_us) / times.SECOND,
+    }
+
+
+def _flux(values: dict[str, Any], key: str) -> dict[str, Any] | None:
+    if not isinstance(values.get(key), int | float):
+        return None
+    band = {edge: values.get(f"flux_{edge}_tev") for edge in ("emin", "emax")}
+    return {"value": float(values[key]), "error": values.get("flux_error"), **band}
+
+
+def _limits(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
+    """By type and window, the weakest limit of all positions and bins: it holds for each."""
+    rows = db.all(
+        """SELECT analysis_type, window_start_us AS start_us, window_stop_us AS stop_us,
+            stop_us - start_us AS bin_us, emin, emax, result_values
+        FROM analysis WHERE scope = :scope AND is_current = 1 AND state = 'succeeded'
+        AND result_values LIKE :pattern ORDER BY analysis_type, window_start_us, emin""",
+        scope=scope,
+        pattern="%upper_limit%",
+    )
+    weakest: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for row in rows:
+        for what, limit in _stated_limits(json.loads(row.result_values)):
+            key = *row[:-1], *what
+            if key not in weakest or limit["value"] > weakest[key]["value"]:
+                band = {"band": None if row.emin is None else (row.emin, row.emax)}
+                weakest[key] = limit | band | _timing(event, row)
+    return list(weakest.values())
+
+
+def _stated_limits(values: dict[str, Any]) -> list[tuple[tuple[Any, ...], dict[str, Any]]]:
+    """What each limit is of, and the limit: a flux, or counts by detector and timescale."""
+    stated: list[tuple[tuple[Any, ...], dict[str, Any]]] = []
+    if flux := _flux(values, "flux_upper_limit"):
+        stated.append((("flux",), flux | {"detector": None}))
+    listed = values.get("upper_limits")
+    for each in listed if isinstance(listed, list) else ():
+        match each:
+            case {"detector": str(name), "duration_s": float(s), "counts": float(counts)}:
+                stated.append(((name, s), {"detector": name, "timescale_s": s, "value": counts}))
+    return stated
+
+
+def _instruments(db: Database, types: set[str]) -> str:
+    names = db.column(
+        """SELECT DISTINCT d.instrument FROM analysis_type_input i
+        JOIN data_type d ON d.name = i.data_type
+        WHERE i.analysis_type IN :types AND d.instrument IS NOT NULL ORDER BY d.instrument""",
+        types=types,
+    )
+    return " and ".join(names) or "[INSTRUMENT]"

@@ -1,0 +1,75 @@
+"""The `[messages]` table of the settings file. With none, nothing can leave the host."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from rtapipe.errors import ConfigurationError, unknown
+from rtapipe.settings import Section, Settings, read_text, secret
+
+
+class Recipient(Section):
+    """An Apprise URL holds a password or token, so the settings only say where it is kept."""
+
+    url_env: str | None = None
+    url_file: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_url(self) -> Self:
+        if (self.url_env is None) == (self.url_file is None):
+            raise ValueError("give one of url_env and url_file")
+        return self
+
+
+class Kafka(Section):
+    """Where our notices are published."""
+
+    sender: str = Field(min_length=1)
+    authority: str = Field(min_length=1)
+    voevent_topic: str | None = None
+    json_topic: str | None = None
+    domain: str | None = None  # of GCN
+    servers: str | None = None  # of any other broker
+    security_protocol: Literal["sasl_ssl", "ssl", "plaintext"] = "sasl_ssl"
+    client_id: str | None = None
+    client_secret_env: str | None = None
+    client_secret_file: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_destination(self) -> Self:
+        if not (self.voevent_topic or self.json_topic):
+            raise ValueError("give voevent_topic, json_topic or both")
+        if not (self.domain or self.servers):
+            raise ValueError("give a GCN domain, or the servers of another broker")
+        if self.client_id and not self.domain:  # the secret would go to GCN's login by default
+            raise ValueError("client_id needs the domain that issued it")
+        return self
+
+
+class Messages(Section):
+    recipients: dict[str, Recipient] = Field(default_factory=dict)
+    kafka: Kafka | None = None
+
+
+def read(settings: Settings) -> Messages:
+    return settings.section("messages", Messages)
+
+
+def kafka(settings: Settings) -> Kafka:
+    if (found := read(settings).kafka) is None:
+        raise ConfigurationError(f"{settings.path.name} has no [messages.kafka] to publish to")
+    return found
+
+
+def url_of(settings: Settings, name: str) -> str:
+    recipients = {key.lower(): each for key, each in read(settings).recipients.items()}
+    if (found := recipients.get(name.lower())) is None:
+        raise ConfigurationError(f"{settings.path.name}: {unknown('recipient', name, recipients)}")
+    return credential(settings, found.url_env, found.url_file) or ""
+
+
+def credential(settings: Settings, variable: str | None, file: str | None) -> str | None:
+    if file:
+        return read_text(settings.home / Path(file).expanduser()).strip()
+    return secret(variable).strip() if variable else None

@@ -1,0 +1,212 @@
+"""Our detections as notices. `_decide` is the only way to Kafka, and knows only real ones."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from rtapipe import times
+from rtapipe.errors import InputError
+from rtapipe.messages import config
+from rtapipe.model import Database, Row
+from rtapipe.settings import Settings
+
+State = Literal["waiting", "published", "retracted", "dismissed", "barred"]
+
+_CLOCK_SKEW = 60 * times.SECOND
+
+
+@dataclass(frozen=True)
+class Decision:
+    state: str
+    decided_by: str | None  # None: a rule
+    at: datetime
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Publication:
+    """The notice of one detection, whether or not it has gone out."""
+
+    trigger_id: str
+    state: State
+    caution: str | None  # why it is barred, or what to weigh before approving or leaving it
+    needs_person: bool
+    detected_by: str
+    time: datetime
+    significance: float | None
+    ra_deg: float | None
+    dec_deg: float | None
+    origin: str
+    decisions: list[Decision]  # oldest first
+    undelivered: int  # notices that Kafka has yet to accept
+    error: str | None  # why
+
+
+def detections(db: Database, trigger_id: str) -> list[Row]:
+    """Those with one trigger id, best first: real, standing, full, significant."""
+    rows = db.all(
+        """SELECT d.*, COALESCE(a.partial, 0) AS partial, COALESCE(a.is_current, 1) AS is_current,
+            e.instrument AS follows_instrument, e.trigger_id AS follows_trigger_id,
+            COALESCE(e.is_retracted, 0) AS follows_retracted
+        FROM detection d LEFT JOIN analysis a ON a.id = d.analysis_id
+        LEFT JOIN event e ON e.id = a.event_id WHERE d.trigger_id = :id ORDER BY d.id""",
+        id=trigger_id,
+    )
+    return sorted(
+        rows,
+        key=lambda d: (
+            *(not _is_real(d), d.unconfirmed, not d.is_current, d.partial),
+            *(d.ra_deg is None, -(d.significance or 0)),
+        ),
+    )
+
+
+def _is_real(detection: Row) -> bool:
+    return detection.role == "observation" and detection.origin in ("live", "backfill")
+
+
+def _bar(detection: Row) -> str | None:
+    """Why nobody may publish it."""
+    if detection.role != "observation":
+        return "it comes from a test"
+    if not _is_real(detection):
+        return f"its origin is {detection.origin}"
+    return "a later analysis did not confirm it" if detection.unconfirmed else None
+
+
+def _doubt(detection: Row) -> str | None:
+    """Why only a person may publish it."""
+    if detection.follows_retracted:
+        return f"it follows {detection.follows_trigger_id}, which was retracted"
+    if detection.partial:
+        return "it rests on partial data"
+    if not detection.is_current:
+        return "its analysis was superseded"
+    return None if detection.origin == "live" else f"its origin is {detection.origin}"
+
+
+def _decisions(db: Database, trigger_id: str) -> list[Row]:
+    return db.all("SELECT * FROM publication WHERE trigger_id = :id ORDER BY id", id=trigger_id)
+
+
+def _best(db: Database, trigger_id: str) -> Row:
+    if not (found := detections(db, trigger_id)):
+        raise InputError(f"no detection has the trigger id {trigger_id!r}")
+    return found[0]
+
+
+def describe(db: Database, trigger_id: str) -> Publication:
+    best, decided = _best(db, trigger_id), _decisions(db, trigger_id)
+    state: State = decided[-1].state if decided else "barred" if _bar(best) else "waiting"
+    errors = db.column(
+        """SELECT error FROM outbox
+        WHERE trigger_id = :id AND channel = 'kafka' AND due_us IS NOT NULL ORDER BY id""",
+        id=trigger_id,
+    )
+    return Publication(
+        trigger_id=best.trigger_id,
+        state=state,
+        caution=_bar(best) or _doubt(best),
+        needs_person=state == "waiting" or (state == "published" and bool(best.unconfirmed)),
+        detected_by=best.detected_by,
+        time=times.to_datetime(best.start_us),
+        significance=best.significance,
+        ra_deg=best.ra_deg,
+        dec_deg=best.dec_deg,
+        origin=best.origin,
+        decisions=[
+            Decision(row.state, row.decided_by, times.to_datetime(row.at_us), row.reason)
+            for row in decided
+        ],
+        undelivered=len(errors),
+        error=errors[0] if errors else None,
+    )
+
+
+def approve(db: Database, settings: Settings, trigger_id: str, who: str) -> None:
+    """In an exclusive transaction. If a better detection has come since, this sends an update."""
+    best, decided = _best(db, trigger_id), _decisions(db, trigger_id)
+    if decided and decided[-1].state == "retracted":
+        raise InputError(f"{trigger_id} was retracted, and cannot be published again")
+    if decided and (decided[-1].state, decided[-1].detection_id) == ("published", best.id):
+        raise InputError(f"{trigger_id} is published already")
+    _decide(db, settings, best, "published", who)
+
+
+def retract(db: Database, settings: Settings, trigger_id: str, who: str, why: str | None) -> None:
+    """In an exclusive transaction. A notice that never went out is only dismissed."""
+    best, decided = _best(db, trigger_id), _decisions(db, trigger_id)
+    if decided and decided[-1].state != "published":
+        raise InputError(f"{trigger_id} was {decided[-1].state} already")
+    _decide(db, settings, best, "retracted" if decided else "dismissed", who, why)
+
+
+def apply_rules(db: Database, settings: Settings, trigger_id: str) -> None:
+    """In an exclusive transaction: publish a detection if a rule says so and nobody has decided."""
+    if _decisions(db, trigger_id):
+        return
+    for each in detections(db, trigger_id):
+        is_ahead = each.start_us > times.now() + _CLOCK_SKEW
+        if _bar(each) or _doubt(each) or is_ahead:
+            continue
+        if db.one(
+            """SELECT id FROM publish_rule WHERE enabled = 1 AND detected_by = :name
+            AND min_significance <= :significance AND max_age_s >= :age_s""",
+            name=each.detected_by,
+            significance=each.significance,
+            age_s=(times.now() - each.stop_us) / times.SECOND,
+        ):
+            _decide(db, settings, each, "published", None)
+            return
+
+
+def _decide(
+    db: Database,
+    settings: Settings,
+    found: Row,
+    state: str,
+    who: str | None,
+    why: str | None = None,
+) -> None:
+    if state == "published" and (bar := _bar(found)):
+        raise InputError(f"{found.trigger_id} cannot be published: {bar}")
+    now, about = times.now(), {"trigger_id": found.trigger_id}
+    if state != "dismissed":
+        for topic, notice in _notices(db, config.kafka(settings), found, state, why):
+            content = json.dumps({"notice": notice.decode()})
+            row = {"channel": "kafka", "recipient": topic, "content": content}
+            db.insert("outbox", **row, **about, created_us=now, due_us=now)
+    decision = {"state": state, "decided_by": who, "reason": why, "detection_id": found.id}
+    db.insert("publication", **about, **decision, at_us=now)
+
+
+def _notices(
+    db: Database, kafka: config.Kafka, found: Row, state: str, why: str | None
+) -> list[tuple[str, bytes]]:
+    from rtapipe.alerts.writing import Announcement
+
+    facts = {
+        "ra_deg": found.ra_deg,
+        "dec_deg": found.dec_deg,
+        "radius90_deg": found.error_deg,
+        "significance": found.significance,
+        "duration_s": (found.stop_us - found.start_us) / times.SECOND or None,
+        "follows_instrument": found.follows_instrument,
+        "follows_trigger_id": found.follows_trigger_id,
+    }
+    earlier = [row for row in _decisions(db, found.trigger_id) if row.state == "published"]
+    notice = Announcement(
+        sender=kafka.sender,
+        authority=kafka.authority,
+        trigger_id=found.trigger_id,
+        event_time=found.start_us,
+        issued_at=times.now(),
+        role="observation",
+        sequence=len(earlier) + 1,
+        is_retraction=state == "retracted",
+        description=why,
+        **(facts if state == "published" else {}),
+    )
+    forms = (kafka.voevent_topic, notice.to_voevent), (kafka.json_topic, notice.to_gcn_json)
+    return [(topic, write()) for topic, write in forms if topic]

@@ -1,0 +1,93 @@
+"""Filling the templates of messages and circulars. Outside text stays text, on its own line."""
+
+import functools
+import re
+from datetime import datetime
+from importlib import resources
+from typing import Any, NamedTuple
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from rtapipe.alerts.statement import YEAR_S
+
+MAX_SUBJECT = 200
+MAX_BODY = 20_000
+
+_OWN = resources.files("rtapipe.templates") / "messages"
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+# Where a chat would see a mention or a link, and a mail reader an encoded word.
+_ACTIVE = re.compile(r"(?<=<)(?=[!@#])|(?<=\])(?=\()|(?<==)(?=\?)|(?<=\B@)(?=\w)")
+
+
+class Text(NamedTuple):
+    subject: str
+    body: str
+
+
+def inert(value: Any) -> str:
+    r"""A value as it enters a message.
+
+    >>> inert("a\r\nBcc: b@example.org"), inert(1 / 3), inert(None)
+    ('a Bcc: b@example.org', '0.333', '-')
+    """
+    if value is None:
+        return "-"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S.%f}"[:-4] + " UTC"
+    if isinstance(value, float):
+        return f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}"
+    return _ACTIVE.sub("\N{ZERO WIDTH SPACE}", _CONTROL.sub(" ", str(value)))
+
+
+def marking(role: str, origin: str) -> str:
+    """What heads every text about something that did not just happen in the sky."""
+    words = [origin.upper()] * (origin != "live") + ["TEST"] * (role != "observation")
+    return "".join(f"[{word}] " for word in words)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = ImmutableSandboxedEnvironment(
+        loader=jinja2.FunctionLoader(lambda name: (_OWN / f"{name}.txt").read_text("utf-8")),
+        undefined=jinja2.StrictUndefined,
+        finalize=inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "degrees": lambda angle: f"{angle:.4f}",
+        "percent": lambda share: f"{share:.0%}",
+        "minute": lambda moment: f"{moment:%Y-%m-%d %H:%M}",
+        "yearly": lambda rate_hz: rate_hz * YEAR_S,
+    }
+    return environment
+
+
+@functools.lru_cache(maxsize=64)
+def _compile(source: str) -> jinja2.Template:
+    return _environment().from_string(source)
+
+
+def fill(name: str, facts: dict[str, Any], source: str | None = None) -> Text:
+    """Fill a user's template, or else our own of that name: a slip must not cost the message."""
+    note = ""
+    if source:
+        try:
+            return _split(_compile(source), facts)
+        except Exception as error:
+            note = f"\n\nThe rule's template failed: {inert(error)}"
+    subject, body = _split(_environment().get_template(name), facts)
+    return Text(subject, body + note)
+
+
+def _split(template: jinja2.Template, facts: dict[str, Any]) -> Text:
+    text = ""
+    for piece in template.generate(facts):
+        text += piece
+        if len(text) > MAX_BODY:
+            break
+    subject, _, body = text[:MAX_BODY].strip().partition("\n")
+    if not subject:
+        raise ValueError("it gave no text")
+    return Text(subject.strip()[:MAX_SUBJECT], body.strip())
