@@ -1,11 +1,12 @@
-"""Asynchronous chains: their cost per item beside SNAP, and their memory under overload."""
+"""Chains: their cost per item beside SNAP, their memory under overload, and the photon feed."""
 
 from collections.abc import Iterator
 
-from benchmarks.chains import memory, steps
+from benchmarks.chains import memory, photons, steps
 from benchmarks.harness import Figure
 
 
 def run() -> Iterator[Figure]:
     yield from steps.run()
     yield from memory.run()
+    yield from photons.run()

@@ -52,7 +52,7 @@ def store(db: Database, message: Message, home: Path, feed: str, origin: str) ->
     """Inside a transaction, keep a message as an alert or as unreadable. Each is kept once."""
     try:
         return _add(db, message, home, feed, origin)
-    except InputError as error:
+    except (ValueError, TypeError, OverflowError) as error:  # its content, not the database
         content, path = inputs.row_or_file(message.raw, home)
         db.insert_new(
             "unreadable_notice",

@@ -132,7 +132,10 @@ def _unreadable(db: Database) -> list[Unreadable]:
         f"""SELECT feed, path, error, failed_us FROM feed_file WHERE failed_us > 0
         ORDER BY failed_us DESC LIMIT {_SHOWN}"""
     )
-    rows = [*((feed, f"unreadable_notice {n}", *rest) for feed, n, *rest in notices), *files]
+    rows: list[Any] = [
+        *((feed, f"unreadable_notice {n}", *rest) for feed, n, *rest in notices),
+        *files,
+    ]
     found = [Unreadable(feed, what, why, times.to_datetime(at)) for feed, what, why, at in rows]
     return sorted(found, key=lambda each: each.at, reverse=True)[:_SHOWN]
 

@@ -22,7 +22,7 @@ Columns = dict[str, Any]
 """Arrays of equal length, among them `time` and `energy_kev`."""
 
 _MOST_CHUNKS = 2000
-_MOST_PHOTONS = 2_000_000
+_MOST_PHOTONS = 8_000_000
 _GLANCE_S = 0.1
 _FITS_NAMES = {"energy_kev": "ENERGY"}
 _UNITS = {"time": "s", "start": "s", "stop": "s", "energy_kev": "keV"}

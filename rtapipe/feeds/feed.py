@@ -76,7 +76,7 @@ class Feed:
         is_first = True
         while True:
             try:
-                result = await in_thread(self.link.call, work)
+                result: Result = await in_thread(self.link.call, work)
             except (UnavailableError, ConfigurationError, OSError) as error:
                 if not is_first:  # a server may merely have closed an idle connection
                     self.trouble("database", f"cannot store: {error}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import fnmatch
 import hashlib
 import logging
 import os
@@ -28,13 +29,15 @@ log = logging.getLogger(__name__)
 
 _UNFINISHED = (".part", ".partial", ".tmp", ".filepart", "~")
 _AT_ONCE = 100
+_REVISITED = 1000  # known files that each scan checks for changes
+_THIS = "feed = :feed AND path_digest = :path_digest"
 _SCAN_SHARE = 0.1  # of one core, however large the folder
 
 Stamp = tuple[int, int]  # size, and time of the last change
 
 
 class Found(NamedTuple):
-    path: Path
+    path: str
     stamp: Stamp
     span: Span | None = None
     error: str | None = None
@@ -50,60 +53,91 @@ class Watcher:
         self._feed, self._settings = feed, settings
         self._folder = (feed.pipeline.home / Path(settings.path).expanduser()).resolve()
         self._done: dict[str, Stamp] = {}
-        self._settling: dict[Path, tuple[Stamp, float]] = {}
+        self._unreadable: set[str] = set()
+        self._settling: dict[str, tuple[Stamp, float]] = {}
+        self._to_revisit: list[str] = []
 
     async def complete_files(self) -> AsyncIterator[list[Found]]:
-        sql = "SELECT path_digest, size, modified_ns FROM feed_file WHERE feed = :feed"
-        rows = await self._feed.call(lambda db: db.all(sql, feed=self._feed.name))
-        self._done = {key: (size, modified) for key, size, modified in rows}
+        sql = "SELECT * FROM feed_file WHERE feed = :feed"
+        for row in await self._feed.call(lambda db: db.all(sql, feed=self._feed.name)):
+            if _digest(row.path) == row.path_digest:  # else its name is not UTF-8
+                self._done[row.path] = row.size, row.modified_ns
+                self._unreadable |= {row.path} if row.error else set()
         while True:
             begun = time.monotonic()
-            found = await in_thread(self._scan)
+            paths = await in_thread(self._list)
             pause = (time.monotonic() - begun) / _SCAN_SHARE
-            for first in range(0, len(found), _AT_ONCE):
-                self._feed.heard()
-                yield found[first : first + _AT_ONCE]
+            if paths is not None:
+                found = await in_thread(self._complete, paths)
+                for first in range(0, len(found), _AT_ONCE):
+                    self._feed.heard()
+                    yield found[first : first + _AT_ONCE]
+                for path in self._unreadable - paths:
+                    await self._forget(path)
             await asyncio.sleep(max(pause, min(self._settings.settle_s / 4, 0.25)))
 
-    def _scan(self) -> list[Found]:
+    def _list(self) -> set[str] | None:
+        """The paths that match, or None if the folder is out of reach."""
+        deep, _, pattern = self._settings.pattern.rpartition("/")
+        paths: set[str] = set()
+        errors: list[OSError] = []
+        for folder, subfolders, names in os.walk(self._folder, onerror=errors.append):
+            subfolders[:] = filter(_is_final, subfolders) if deep else ()
+            paths.update(f"{folder}/{n}" for n in fnmatch.filter(names, pattern) if _is_final(n))
+        is_away = any(error.filename == str(self._folder) for error in errors)
+        self._feed.trouble("folder", f"cannot read {self._folder}" if is_away else None)
+        return None if is_away else paths
+
+    def _complete(self, paths: set[str]) -> list[Found]:
         """The new or changed files that have stayed as they are for `settle_s`, oldest first."""
-        is_there = self._folder.is_dir() and os.access(self._folder, os.R_OK | os.X_OK)
-        self._feed.trouble("folder", None if is_there else f"cannot read {self._folder}")
+        self._to_revisit = self._to_revisit or list(paths)
+        revisited, self._to_revisit = self._to_revisit[:_REVISITED], self._to_revisit[_REVISITED:]
         before, self._settling, found = self._settling, {}, []
-        for path in self._folder.glob(self._settings.pattern) if is_there else ():
-            stamp = _stamp(path)
-            if not stamp or self._done.get(_key(path)) == stamp or self._is_temporary(path):
+        for path in {*paths.difference(self._done), *before, *revisited}:
+            if not (stamp := _stamp(path)) or self._done.get(path) == stamp:
                 continue
             earlier, since = before.get(path, (None, 0.0))
             self._settling[path] = stamp, since if earlier == stamp else time.monotonic()
             is_settled = earlier == stamp and time.monotonic() - since >= self._settings.settle_s
-            if is_settled and not _is_being_written(path):
+            if is_settled and not _is_being_written(Path(path)):
                 found.append(Found(path, stamp))
         return sorted(found, key=lambda each: (each.stamp[1], each.path))
 
-    def _is_temporary(self, path: Path) -> bool:
-        parts = path.relative_to(self._folder).parts
-        return any(part.startswith(".") or part.lower().endswith(_UNFINISHED) for part in parts)
+    async def _forget(self, path: str) -> None:
+        """An unreadable file that is gone is no longer a problem."""
+        sql = f"UPDATE feed_file SET failed_us = NULL, error = NULL, size = -1 WHERE {_THIS}"
+        await self._feed.store(lambda db: db.execute(sql, **self._key(path)))
+        self._unreadable.remove(path)
+        del self._done[path]
+
+    def _key(self, path: str) -> dict[str, str]:
+        return {"feed": self._feed.name, "path_digest": _digest(path)}
 
     async def notify(self, files: list[Found]) -> None:
-        await self._feed.store(lambda db: [self._record(db, each) for each in files])
+        def record(db: Database) -> None:
+            for each in files:
+                self._record(db, each)
+
+        await self._feed.store(record)
         for each in files:
-            self._done[_key(each.path)] = each.stamp
+            self._done[each.path] = each.stamp
+            self._unreadable.discard(each.path)
             self._feed.counts["unreadable" if each.error else "files"] += 1
             if each.error:
+                self._unreadable.add(each.path)
                 log.warning("%s", each.error)
 
     def _record(self, db: Database, found: Found) -> None:
-        key = {"feed": self._feed.name, "path_digest": _key(found.path)}
-        this = "FROM feed_file WHERE feed = :feed AND path_digest = :path_digest"
-        row = db.one(f"SELECT * {this}", **key)
+        key = self._key(found.path)
+        row = db.one(f"SELECT * FROM feed_file WHERE {_THIS}", **key)
         if row and (row.size, row.modified_ns) == found.stamp:
             return
         version = row.version if row else None
         if found.span:
             version = 0 if version is None else version + 1
-            self._feed.notify(db, self._settings.data_type, found.span, str(found.path), version)
-        db.execute(f"DELETE {this}", **key)
+            uri = os.path.realpath(found.path)  # a link may come to point elsewhere
+            self._feed.notify(db, self._settings.data_type, found.span, uri, version)
+        db.execute(f"DELETE FROM feed_file WHERE {_THIS}", **key)
         db.insert(
             "feed_file",
             **key,
@@ -122,7 +156,7 @@ async def _read_all(files: list[Found]) -> list[Found]:
 
 def _read(found: Found) -> Found:
     try:
-        str(found.path).encode()  # a name that is not UTF-8 fits in no row
+        os.path.realpath(found.path).encode()  # a name that is not UTF-8 fits in no row
         start, stop = open_data(found.path).span
         if stop <= start:
             raise InputError(f"{found.path} spans no time")
@@ -133,13 +167,17 @@ def _read(found: Found) -> Found:
         return found._replace(error=reason(InputError(f"{found.path}: {error!r}")))
 
 
-def _key(path: Path) -> str:
+def _digest(path: str) -> str:
     return hashlib.blake2b(os.fsencode(path), digest_size=16).hexdigest()
 
 
-def _stamp(path: Path) -> Stamp | None:
+def _is_final(name: str) -> bool:
+    return not (name.startswith(".") or name.lower().endswith(_UNFINISHED))
+
+
+def _stamp(path: str) -> Stamp | None:
     try:
-        status = path.stat()
+        status = Path(path).stat()
     except OSError:
         return None
     return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None

@@ -23,7 +23,7 @@ OUTAGE_S = 10.0
 """How long the brokers may be out of reach before that is a warning."""
 _GCN_SILENCE_S = 60.0
 _POLL_S = 0.2
-_AT_ONCE = 100
+_AT_ONCE = 250
 
 
 def chains(feed: Feed, settings: KafkaSettings) -> list[Chain]:

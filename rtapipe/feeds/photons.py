@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ MAX_CHUNKS = 1000
 MAX_AHEAD_S = 60
 _EARLIEST = times.parse("1980-01-01")  # seconds or milliseconds, taken for microseconds, are less
 _QUEUED_PACKETS = 64
+_REMEMBERED_PACKETS = 20_000
 _RETRY_S = 1.0
 
 
@@ -34,14 +36,28 @@ def chains(feed: Feed, settings: PhotonSettings) -> list[Chain]:
     def parse(item: Any) -> Packet:
         packet = read_packet(item, settings)
         feed.heard()
-        feed.counts["photons"] += len(packet.columns["time"])
         return packet
+
+    seen = OrderedDict[int, None]()
+
+    def unless_repeated(packet: Packet) -> Iterator[Packet]:
+        """A sender that reconnects may repeat its last packets, which would look like a burst."""
+        key = hash((*packet[:2], *(column.tobytes() for column in packet.columns.values())))
+        if key in seen:
+            feed.counts["repeats"] += 1
+            return
+        seen[key] = None
+        if len(seen) > _REMEMBERED_PACKETS:
+            seen.popitem(last=False)
+        feed.counts["photons"] += len(packet.columns["time"])
+        yield packet
 
     socket = ZmqIn(settings.address, parse=parse, set_aside=feed.folder / "set-aside")
     feed.readings = lambda: {name: getattr(socket, name) for name in socket.readings}
     readers = [_trigger(feed, settings.trigger)] if settings.trigger else []
     readers.append(_archive(feed, settings))
-    return [Chain("socket", source=socket, to=[chain.name for chain in readers]), *readers]
+    targets = [chain.name for chain in readers]
+    return [Chain("socket", unless_repeated, source=socket, to=targets), *readers]
 
 
 def read_packet(item: Any, settings: PhotonSettings) -> Packet:
@@ -74,7 +90,9 @@ def read_packet(item: Any, settings: PhotonSettings) -> Packet:
 
 
 def _archive(feed: Feed, settings: PhotonSettings) -> Chain:
-    folder = feed.pipeline.home / Path(settings.path or feed.folder / "chunks").expanduser()
+    folder = feed.folder / "chunks"
+    if settings.path:  # feeds that shared a folder would take each other's chunks for their own
+        folder = feed.pipeline.home / Path(settings.path).expanduser() / feed.name
 
     async def write(chunk: Chunk) -> bytes:
         while True:

@@ -1,7 +1,7 @@
 """One feed's process: `python -m rtapipe.feeds.process SETTINGS PIPELINE NAME`.
 
-It drains and ends when its standard input closes, as that does when the manager dies. If it
-fails, it says why on its standard output.
+It drains and ends when its standard input closes, as that does when the manager dies. On its
+standard output it gives a pulse of zero bytes and, if it fails, the reason.
 """
 
 import asyncio
@@ -81,22 +81,27 @@ def _stop_with_parent(feed: Feed) -> None:
     os._exit(1)
 
 
-def _run(config: str, pipeline: str, name: str) -> None:
-    feed, make_chains = build(Settings(config), pipeline, name)
-    threading.Thread(target=_stop_with_parent, args=[feed], daemon=True).start()
+async def _serve_alone(feed: Feed, make_chains: Callable[[], list[Chain]], pipe: int) -> None:
+    async def pulse() -> None:
+        with suppress(BrokenPipeError):
+            while os.write(pipe, b"\0"):
+                await asyncio.sleep(_BEAT_S)
+
     feed.folder.mkdir(parents=True, exist_ok=True)
-    with (feed.folder / "lock").open("w") as lock, stop_on_signals(feed.stopping.set):
-        while True:  # its predecessor may still be draining
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if feed.stopping.wait(0.05):
-                return
-        asyncio.run(serve(feed, make_chains()))
+    async with beside(pulse()):
+        with (feed.folder / "lock").open("w") as lock:
+            while not feed.stopping.is_set():
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:  # its predecessor is still draining
+                    await asyncio.sleep(0.05)
+                else:
+                    await serve(feed, make_chains())
+                    return
 
 
 def main(config: str, pipeline: str, name: str) -> int:
-    last_words = os.dup(1)
+    pipe = os.dup(1)
     os.dup2(2, 1)
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(
@@ -104,13 +109,16 @@ def main(config: str, pipeline: str, name: str) -> int:
     )
     logging.getLogger("rtapipe").setLevel(logging.INFO)
     try:
-        _run(config, pipeline, name)
+        feed, make_chains = build(Settings(config), pipeline, name)
+        threading.Thread(target=_stop_with_parent, args=[feed], daemon=True).start()
+        with stop_on_signals(feed.stopping.set):
+            asyncio.run(_serve_alone(feed, make_chains, pipe))
     except Exception as error:
         is_known = isinstance(error, RtapipeError | OSError)
         if not is_known:
             log.exception("failed")
         with suppress(BrokenPipeError):
-            os.write(last_words, (str if is_known else repr)(error)[:500].encode(errors="replace"))
+            os.write(pipe, (str if is_known else repr)(error)[:500].encode(errors="replace"))
         return 1
     return 0
 

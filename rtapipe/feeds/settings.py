@@ -34,9 +34,8 @@ class FolderSettings(FeedSettings):
     @field_validator("pattern")
     @classmethod
     def _is_a_glob(cls, pattern: str) -> str:
-        parts = pattern.split("/")
-        if not all(parts) or parts[-1] == "**" or any("**" in p and p != "**" for p in parts):
-            raise ValueError("write it from the folder on, as in *.fits or **/*.fits")
+        if not re.fullmatch(r"(\*\*/)?[^/]+", pattern):
+            raise ValueError("it matches names, as *.fits; or **/*.fits to take in subfolders")
         return pattern
 
 

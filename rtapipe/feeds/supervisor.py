@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import select
 import subprocess
 import sys
 import threading
@@ -20,8 +21,8 @@ from rtapipe.settings import PipelineSettings, Settings
 
 log = logging.getLogger(__name__)
 
-HUNG_S = 60.0
-"""A process that writes no heartbeat for this long, while the database answers, is killed."""
+STALLED_S, HUNG_S = 15.0, 60.0
+"""How long a process may give no pulse before that is a warning, and before it is killed."""
 FIRST_DELAY_S, LONGEST_DELAY_S = 0.5, 30.0
 _STOP_S = 20.0
 _LOOK_S = 1.0
@@ -62,14 +63,12 @@ class _Child(threading.Thread):
         self._keeper, self.feed, self.kind = keeper, feed, kind
         self._process: subprocess.Popen[bytes] | None = None
         self._starting = threading.Lock()
-        self._is_hung = False
         self.warning: str | None = None  # while it is down
-        self.beat_us, self.seen_alive = 0, time.monotonic()
 
     def run(self) -> None:
         delay = FIRST_DELAY_S
         while True:
-            begun = self.seen_alive = time.monotonic()
+            begun = time.monotonic()
             try:
                 cause = self._live()
             except OSError as error:
@@ -91,14 +90,24 @@ class _Child(threading.Thread):
             if self._keeper.stopping.is_set():
                 return ""
             self._process = process = self._keeper.spawn(self.feed)
-        self.warning, self._is_hung = None, False
+        self.warning, last_words, pulse = None, b"", time.monotonic()
         with process:
-            process.wait()
             assert process.stdout
-            if last_words := process.stdout.read().decode(errors="replace"):
-                return last_words
-        if self._is_hung:
-            return "it stopped responding"
+            while True:
+                if select.select([process.stdout], [], [], _LOOK_S)[0]:
+                    if not (said := os.read(process.stdout.fileno(), 4096)):
+                        break
+                    last_words += said.replace(b"\0", b"")
+                    self.warning, pulse = None, time.monotonic()
+                elif process.poll() is not None:  # a child of its own holds the pipe
+                    break
+                elif time.monotonic() - pulse > HUNG_S:
+                    process.kill()
+                    return "it stopped responding"
+                elif time.monotonic() - pulse > STALLED_S:
+                    self.warning = "the feed does not respond"
+        if last_words:
+            return last_words.decode(errors="replace")
         status = process.returncode
         return f"signal {-status} ended it" if status < 0 else f"it exited with status {status}"
 
@@ -108,13 +117,12 @@ class _Child(threading.Thread):
                 self._process.stdin.close()
 
     def kill(self) -> None:
-        self._is_hung = True
         if self._process:
             self._process.kill()
 
 
 class _Keeper(threading.Thread):
-    """The feeds of one pipeline. It speaks for those that are down, and ends those that hang."""
+    """The feeds of one pipeline. It writes the heartbeats of those that are down."""
 
     def __init__(
         self, settings: Settings, own: PipelineSettings, feeds: Feeds, stopping: threading.Event
@@ -159,11 +167,8 @@ class _Keeper(threading.Thread):
 
     def run(self) -> None:
         while not self.stopping.is_set():
-            try:
+            with suppress(RtapipeError):  # the manager reports a database that is down
                 self._link.call(self._look)
-            except RtapipeError:  # no feed can beat while the database is down
-                for child in self._children:
-                    child.seen_alive = time.monotonic()
             self.wake.wait(_LOOK_S)
             self.wake.clear()
         with suppress(RtapipeError):
@@ -177,14 +182,10 @@ class _Keeper(threading.Thread):
             self._start_fetcher()
         beats = {row.name: row for row in db.all("SELECT * FROM heartbeat WHERE name <> 'manager'")}
         for child in self._children:
-            beat = beats.pop(child.feed, None)
+            beats.pop(child.feed, None)
             if warning := child.warning:
                 detail = {"kind": child.kind, "down": True, "warning": warning}
                 write_heartbeat(db, child.feed, detail)
-            elif beat and beat.at_us != child.beat_us:
-                child.beat_us, child.seen_alive = beat.at_us, time.monotonic()
-            elif time.monotonic() - child.seen_alive > HUNG_S:
-                child.kill()
         for name, beat in beats.items():  # left by feeds that the settings no longer list
             is_old = times.now() - beat.at_us > times.micros(HUNG_S)
             if is_old and json.loads(beat.detail).get("kind") in (*KINDS, MAPS):

@@ -1,0 +1,187 @@
+import re
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import zmq
+from astropy.io import fits
+
+from rtapipe import intervals, times
+from rtapipe.chains import wire
+from rtapipe.errors import InputError
+from rtapipe.feeds import chunks
+from rtapipe.feeds.photons import read_packet
+from rtapipe.feeds.settings import PhotonSettings
+from rtapipe.science import simulate
+from rtapipe.science.readers import open_data
+from tests.feeds.support import beat, configure, count, serving, warning
+from tests.support import free_port, rtapipe, wait_for
+
+T0 = times.parse("2024-03-15T23:59:58")
+
+
+def at(seconds):
+    return T0 + times.micros(seconds)
+
+
+def packet(start_s, stop_s, photons=(), **more):
+    time = np.array(photons, np.int64)
+    columns = {"time": time, "energy_kev": np.full(len(time), 100.0)}
+    return {"start": at(start_s), "stop": at(stop_s), **columns, **more}
+
+
+def listen(pipeline, **options):
+    pipeline.sql("INSERT INTO data_type (name) VALUES ('photons')")
+    address = f"tcp://127.0.0.1:{free_port()}"
+    configure(pipeline, "eye", kind="photons", data_type="photons", address=address, **options)
+    return address
+
+
+@contextmanager
+def sending(address):
+    with zmq.Context() as context, context.socket(zmq.PUSH) as socket:
+        socket.linger, socket.reconnect_ivl = 0, 10
+        socket.connect(address)
+        yield lambda item: socket.send_multipart(
+            [item] if type(item) is bytes else wire.encode(item)
+        )
+
+
+def delivered(pipeline):
+    """The good time and the photons of the newest version of each chunk, as a tool reads them."""
+    rows = pipeline.db.all("SELECT * FROM data_notification ORDER BY version, id")
+    newest = {row.uri.rpartition("_v")[0]: row.uri for row in rows}
+    files = [open_data(newest[stem]) for stem in sorted(newest)]
+    frames = [frame for file in files for frame in file.photons(file.span)]
+    good = intervals.merge(span for frame in frames for span in frame.good)
+    assert good == intervals.merge((times.parse(r.tstart), times.parse(r.tstop)) for r in rows)
+    return good, [time for frame in frames for time in frame.time.tolist()]
+
+
+def test_every_photon_is_delivered_exactly_and_empty_time_counts(pipeline):
+    photons = np.sort(np.random.default_rng(1).integers(at(0), at(3), 30_000))
+    photons = np.unique(np.r_[photons, at(0), at(1) - 1, at(1), at(2) - 1, at(2)])
+    with sending(listen(pipeline)) as send, serving(pipeline, "eye"):
+        for tenth in range(0, 60, 3):
+            start, stop = tenth / 10, (tenth + 3) / 10
+            send(packet(start, stop, photons[(photons >= at(start)) & (photons < at(stop))]))
+        send({"start": at(6.5), "stop": at(7.25)})  # the sender was away, and then falls silent
+        wait_for(lambda: count(pipeline, "data_notification") == 8)
+        assert delivered(pipeline) == ([(at(0), at(6)), (at(6.5), at(7.25))], photons.tolist())
+
+
+def test_late_photons_are_analysed_also_after_a_restart(sqlite_pipeline):
+    pipeline, home = sqlite_pipeline, sqlite_pipeline.own.home
+    address = listen(pipeline)
+    (home / "tool.py").write_text(
+        "from rtapipe.science.readers import open_data\n"
+        "def run(job):\n"
+        "    frames = [f for i in job.inputs for f in open_data(i.path).photons(i.span)]\n"
+        "    return {'photons': sum(map(len, frames))}\n"
+    )
+    pipeline.sql(
+        """INSERT INTO science_tool (name, wrapper) VALUES ('count', 'tool.py');
+        INSERT INTO analysis_type (name, science_tool, starts_on, window_s)
+            VALUES ('count', 'count', 'data', 2);
+        INSERT INTO analysis_type_input VALUES ('count', 'photons');"""
+    )
+    for item, total in (packet(0, 2.5, [at(0.5), at(1.5)]), 2), (packet(2.5, 4, [at(0.1)]), 3):
+        with sending(address) as send, serving(pipeline, "eye") as feed:
+            send(item)
+            wait_for(lambda feed=feed: feed.counts["photons"])
+        rtapipe("run", "--until-idle", "--slots", 1, cwd=home)
+        assert min(pipeline.results(), key=lambda each: each.tstart).values == {"photons": total}
+    assert delivered(pipeline) == ([(at(0), at(4))], [at(0.1), at(0.5), at(1.5)])
+
+
+def test_a_repeat_counts_once_and_a_trickle_of_late_photons_is_written_together(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    with sending(listen(pipeline)) as send, serving(pipeline, "eye") as feed:
+        send(packet(0, 2, [at(0.9)]))
+        wait_for(lambda: count(pipeline, "data_notification"))
+        send(packet(0, 2, [at(0.9)]))
+        for index in range(50):
+            send(packet(2, 2, [at(0) + index]))
+        wait_for(lambda: feed.counts["photons"] == 51)
+    assert len(delivered(pipeline)[1]) == 51 and feed.counts["rewritten"] < 10
+
+
+def test_a_burst_raises_an_alert_with_no_job_and_the_tools_confirm_it(sqlite_pipeline):
+    pipeline, address = sqlite_pipeline, listen(sqlite_pipeline, chunk_s=10)
+    configure(pipeline, "eye.trigger", emin_kev=50, emax_kev=300)
+    pipeline.sql(
+        """INSERT INTO analysis_type (name, science_tool, starts_on, lookback_s)
+            VALUES ('confirm', 'rate_search', 'alert', 20);
+        INSERT INTO analysis_type_input VALUES ('confirm', 'photons');
+        INSERT INTO analysis_type_window (analysis_type, start_s, stop_s) VALUES ('confirm', -9, 9);
+        INSERT INTO analysis_type_filter (analysis_type, detected_by) VALUES ('confirm', 'eye');"""
+    )
+    photons, _ = simulate.photons(at(0), at(45), 500, [simulate.Burst(at(30), 0.5, 1000)])
+    with sending(address) as send, serving(pipeline, "eye"):
+        for start in np.arange(0, 45, 0.25):
+            send(packet(start, start + 0.25, photons[(photons - at(start)) // 250_000 == 0]))
+        (alert,) = wait_for(lambda: pipeline.db.all("SELECT * FROM science_alert"))
+    assert alert.detected_by == "eye" and abs(times.parse(alert.event_time) - at(30)) < 200_000
+    rtapipe("run", "--until-idle", "--slots", 1, cwd=pipeline.own.home)
+    (analysis,) = pipeline.results()
+    assert analysis.state == "succeeded" and analysis.values["significance"] > 15
+
+
+def test_bad_packets_are_set_aside_and_silence_is_a_warning(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    with sending(listen(pipeline, silence_s=0.2)) as send, serving(pipeline, "eye") as feed:
+        for item in (b"\xff", b" " * (2**24 + 1), packet(0, 1, [at(2)]), packet(0, 1, [at(0)])):
+            send(item)
+        wait_for(lambda: beat(pipeline, "eye").get("photons"))
+        assert [beat(pipeline, "eye")[key] for key in ("malformed", "oversized")] == [2, 1]
+        assert warning(pipeline, "eye") == "nothing heard for over 0.2 s"
+    assert (feed.folder / "set-aside" / "00.bin").read_bytes() == b"\xff"
+    assert delivered(pipeline) == ([(at(0), at(1))], [at(0)])
+
+
+def test_nothing_is_lost_while_the_database_is_away_even_over_a_restart(sqlite_pipeline):
+    pipeline, address = sqlite_pipeline, listen(sqlite_pipeline)
+    revision = pipeline.db.value("SELECT version_num FROM alembic_version")
+    pipeline.db.execute("UPDATE alembic_version SET version_num = '0000'")
+    with sending(address) as send, serving(pipeline, "eye") as feed:
+        send(packet(0, 50, [at(0.5), at(49.5)]))
+        wait_for(lambda: feed.counts["chunks"] >= 49)
+        assert "cannot store" in wait_for(lambda: feed.detail().get("warning"))
+    assert not count(pipeline, "data_notification")
+    pipeline.db.execute("UPDATE alembic_version SET version_num = :old", old=revision)
+    with serving(pipeline, "eye"):
+        wait_for(lambda: count(pipeline, "data_notification") == 50)
+    assert delivered(pipeline) == ([(at(0), at(50))], [at(0.5), at(49.5)])
+
+
+def test_further_columns_are_kept_in_standard_fits(tmp_path):
+    for index, more in enumerate([{}, {"ra": np.array([83.6])}]):
+        columns = {"time": np.array([at(0.5 - index / 4)]), "energy_kev": np.array([7.5])} | more
+        written = chunks.write(chunks.Chunk(at(0), False, 0, [(at(0), at(1))], [columns]), tmp_path)
+    with fits.open(written.path) as file:
+        file.verify("exception")
+        np.testing.assert_equal(file["EVENTS"].data["RA"], [83.6, np.nan])
+        assert file["EVENTS"].data["TIME"].tolist() == [86_398.25, 86_398.5]
+
+
+@pytest.mark.parametrize(
+    ("item", "complaint"),
+    [
+        ([1, 2], "a packet is an object"),
+        (packet(0, 1, times=[]), "the closest is 'time'"),
+        (packet(1, 0), "in that order"),
+        (packet(0, 1, start=1_710_000_000, stop=1_710_000_001), "Unix microseconds"),
+        (packet(0, 1, stop=at(1) + 0.5), "whole"),
+        (packet(0, 1, start=10**30, stop=10**30), "ahead of this host's clock"),
+        (packet(0, 1001), "more than 1000 chunks"),
+        (packet(0, 1, [at(-n) for n in range(1, 1002)]), "late photons fall in more"),
+        (packet(0, 1, [at(1)]), "before stop"),
+        (packet(0, 1, time=[at(0) + 0.5], energy_kev=[1]), "whole Unix microseconds"),
+        (packet(0, 1, [at(0)], energy_kev=[]), "a number for each"),
+        (packet(0, 1, [at(0)], energy_kev=["hot"]), "a number for each"),
+    ],
+)
+def test_a_bad_packet_is_told_why(item, complaint):
+    settings = PhotonSettings(kind="photons", data_type="photons", address="ipc://unused")
+    with pytest.raises(InputError, match=re.escape(complaint)):
+        read_packet(item, settings)
