@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from rtapipe.errors import ConfigurationError, unknown
 
@@ -36,6 +36,11 @@ class QueueSettings(Section):
     allocation_s: int = Field(default=12 * 3600, ge=60)
     slurm_options: tuple[str, ...] = ()
     max_log_mb: float = Field(default=10, gt=0)
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _any_case(cls, mode: Any) -> Any:
+        return mode.lower() if isinstance(mode, str) else mode
 
 
 class _PipelineSection(Section):
@@ -96,7 +101,10 @@ class Settings:
         except tomllib.TOMLDecodeError as error:
             raise ConfigurationError(f"{self.path.name}: {error}") from None
         self._file = self._validate(_File, content)
-        sections = {MAIN_PIPELINE: self._file} if self._file.database else {}
+        has_main = self._file.model_fields_set & _PipelineSection.model_fields.keys()
+        sections = {MAIN_PIPELINE: self._file} if has_main else {}
+        self._refuse_twins("pipeline", [*sections, *self._file.pipelines])
+        self._refuse_twins("queue", list(self._file.queues))
         self.pipelines = {
             name.lower(): self._pipeline(name, section)
             for name, section in {**sections, **self._file.pipelines}.items()
@@ -140,7 +148,10 @@ class Settings:
 
     def _pipeline(self, name: str, section: _PipelineSection) -> PipelineSettings:
         if not section.database:
-            raise ConfigurationError(f"{self.path.name}: pipelines.{name} needs a database")
+            where = f"pipelines.{name}"
+            if section is self._file:
+                where = "the top level has settings of a pipeline, so it"
+            raise ConfigurationError(f"{self.path.name}: {where} needs a database")
         jobs = section.jobs or ("jobs" if name == MAIN_PIPELINE else f"jobs-{name}")
         return PipelineSettings(
             name,
@@ -150,6 +161,12 @@ class Settings:
             section.password_env,
             self.home / Path(section.password_file).expanduser() if section.password_file else None,
         )
+
+    def _refuse_twins(self, kind: str, names: list[str]) -> None:
+        """Names ignore case, so one would silently take the other's place."""
+        lower = [name.lower() for name in names]
+        if twins := [name for name in names if lower.count(name.lower()) > 1]:
+            raise ConfigurationError(f"{self.path.name}: {kind} {twins[0]} is set up twice")
 
     def _refuse_sharing(self) -> None:
         for key, what in (("url", "database"), ("jobs", "jobs folder")):

@@ -112,7 +112,9 @@ Facts = Iterator[tuple[str, object]]
 
 def print_details(details: "Details") -> None:
     _print_section(f"Analysis {details.id}", _facts(details))
-    _print_section("Values", ((key, _brief(value)) for key, value in (details.values or {}).items()))
+    _print_section(
+        "Values", ((key, _brief(value)) for key, value in (details.values or {}).items())
+    )
     _print_section("Inputs", _inputs(details))
     for number, job in enumerate(details.jobs, 1):
         _print_section(f"Job {number}", _job_facts(job))

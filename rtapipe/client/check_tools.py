@@ -91,7 +91,7 @@ def _command(tool: job.Tool, arguments: list[str]) -> Iterator[Flaw]:
         return os.path.relpath(Path(_FOLDER, name), _FOLDER) in tool.files
 
     program, *rest = arguments or [""]
-    relative = "a command runs in the job's folder, so write {{ home }}/ before a path of yours"
+    relative = "a relative one starts from the folder of the settings file"
     if "/" not in program:
         if not shutil.which(program):
             remedy = f"install it, or give its path: {relative}"

@@ -203,7 +203,7 @@ def idle_columns(kind: AnalysisType, row: Row, has_parent_rows: bool) -> Iterato
         ("window_s", kind.window and windowing not in ("fixed", "flexible"), cut),
         ("step_s", kind.step and windowing not in ("fixed", "cumulative"), cut),
         ("bin_s", kind.bin and kind.bin >= _longest_window(kind), "as no window is longer"),
-        ("lookback_s", kind.lookback and not kind.inputs, no_inputs),
+        ("lookback_s", row.lookback_s and not kind.inputs, no_inputs),
         ("partial", kind.partial and (kind.parents or windowing == "flexible"), cut),
         ("partial", kind.partial and not (kind.inputs or kind.parents), no_inputs),
         ("mode", kind.mode and not needs_mode, no_inputs),

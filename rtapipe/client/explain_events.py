@@ -149,14 +149,19 @@ def _lack_of_position(view: View) -> Iterator[Reason]:
 def _unread_maps(view: View) -> Iterator[Reason]:
     assert view.scope.event
     ids = [notice.sky_map_id for notice in view.scope.event.statements if notice.sky_map_id]
-    sql = "SELECT uri, state, error FROM sky_map WHERE id IN :ids AND state <> 'ready' ORDER BY id"
-    for row in view.db.all(sql, ids=ids):
-        states = {"local": "has yet to be read", "remote": "has yet to be fetched"}
-        state = states.get(row.state, "could not be used")
-        yield Reason(
-            "sky_map",
-            f"The sky map {row.uri} {state}{f': {sentence(row.error)}' if row.error else '.'}",
-        )
+    rows = view.db.all(
+        """SELECT m.uri, m.state, COALESCE(m.error, f.error) AS error, f.id AS fetch_id
+        FROM sky_map m LEFT JOIN sky_map_fetch f ON f.uri_digest = m.uri_digest
+        WHERE m.id IN :ids AND m.state <> 'ready' ORDER BY m.id""",
+        ids=ids,
+    )
+    states = {"local": "has yet to be read", "remote": "has not been fetched"}
+    for row in rows:
+        cause = row.error
+        if row.state == "remote" and row.fetch_id is None:
+            cause = "that needs a feed's notice, or `rtapipe alert add --fetch`"
+        text = f"The sky map {row.uri} {states.get(row.state, 'could not be used')}"
+        yield Reason("sky_map", sentence(f"{text}: {cause}" if cause else text))
 
 
 def _not_created(view: View) -> Reason:

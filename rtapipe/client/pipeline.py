@@ -1,5 +1,6 @@
 """`Pipeline`: every action on one pipeline, behind one object."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -84,6 +85,7 @@ class Pipeline:
         origin: str = "live",
     ) -> int:
         """With `origin="injected"` it analyses the archive, and waits for no data."""
+        _require_finite(ra_deg=ra_deg, dec_deg=dec_deg, error_deg=error_deg)
         with self.db.transaction():
             return inputs.add_row(
                 self.db,
@@ -161,7 +163,12 @@ class Pipeline:
         """`columns` are any others of the `observation` table."""
         if strange := [key for key in columns if not key.isidentifier()]:
             raise InputError(f"an observation has no column {strange[0]!r}")
+        _require_finite(**columns)
         with self.db.transaction():
+            if self.db.one("SELECT id FROM observation WHERE name = :name", name=name):
+                raise InputError(f"observation {name!r} has begun already")
+            if instrument := columns.get("instrument"):
+                columns["instrument"] = inputs.canonical(self.db, "instrument", str(instrument))
             inputs.add_row(self.db, "observation", name=name, tstart=text(tstart), **columns)
             for each in produces:
                 data_type = inputs.canonical(self.db, "data_type", each)
@@ -290,6 +297,13 @@ class Pipeline:
 
     def status(self) -> status.Status:
         return status.read(self.db)
+
+
+def _require_finite(**values: object) -> None:
+    """SQLite would store NaN as null."""
+    for name, value in values.items():
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f"{name} is {value}; it must be a number")
 
 
 def _origin(origin: str) -> str:

@@ -11,7 +11,7 @@ from rtapipe.logic import rows
 from rtapipe.model import Database
 from rtapipe.model.views import VIEWS
 
-_LEADING = re.compile(r"(?:\s+|--[^\n]*|#[^\n]*|/\*.*?\*/)*", re.DOTALL)
+_LEADING = re.compile(r"(?:[\s\ufeff]+|--[^\n]*|#[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _OWN_TRANSACTION = re.compile(
     r"(BEGIN|START|COMMIT|END)(\s+(DEFERRED|IMMEDIATE|EXCLUSIVE|TRANSACTION|WORK))*[\s;]*",
     re.IGNORECASE,
@@ -64,6 +64,8 @@ def _statements(db: Database, script: str) -> Iterator[tuple[int, str]]:
     for piece in db.split_script(io.StringIO(script, newline=None).read()):
         statement = _LEADING.sub("", piece, count=1)
         line += piece.count("\n") - statement.count("\n")
+        if statement.startswith("/*"):
+            raise InputError(f"line {line}: this comment has no end")
         if statement.strip("; \t\n") and not _OWN_TRANSACTION.fullmatch(statement):
             yield line, statement
         line += statement.count("\n")

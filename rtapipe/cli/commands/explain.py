@@ -54,6 +54,7 @@ def _print_explanation(explanation: "Explanation", depth: int = 0) -> None:
 @app.command()
 def check(config: Config = None, name: PipelineName = None, as_json: JsonOption = False) -> None:
     """Find mistakes in the configuration, and say how to mend them. Warnings do not fail."""
+    from rtapipe.cli import checking
     from rtapipe.client import Pipeline
     from rtapipe.client.explanation import counted
     from rtapipe.settings import Settings
@@ -64,6 +65,7 @@ def check(config: Config = None, name: PipelineName = None, as_json: JsonOption 
     for each in names:
         with Pipeline(settings, each) as pipeline:
             prefix = f"{each}: " if names[1:] else ""
+            found += [each for each in checking.findings(pipeline) if each not in found]
             found += [replace(f, subject=prefix + f.subject) for f in pipeline.check()]
     mistakes = sum(finding.level == "mistake" for finding in found)
     summary = counted(mistakes, "mistake", "mistakes") if mistakes else "No mistakes"
