@@ -20,7 +20,8 @@ _ZERO = times.parse("2026-01-01")
 
 _WAITING = """
 INSERT INTO data_type (name) VALUES ('absent');
-INSERT INTO analysis_type (name, science_tool, starts_on, bin_s) VALUES ('waits', 'noop', 'alert', 1);
+INSERT INTO analysis_type (name, science_tool, starts_on, bin_s)
+  VALUES ('waits', 'noop', 'alert', 1);
 INSERT INTO analysis_type_input (analysis_type, data_type) VALUES ('waits', 'absent');
 INSERT INTO analysis_type_window (analysis_type, start_s, stop_s) VALUES ('waits', 0, 100);
 INSERT INTO analysis_type_filter (analysis_type, instrument) VALUES ('waits', 'IceCube');

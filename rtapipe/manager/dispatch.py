@@ -166,6 +166,6 @@ class Dispatcher:
     def stop(self, job_ids: Collection[int]) -> None:
         wanted = set(job_ids)
         # The last first, so that no slot is refilled with a task that is about to go.
-        for directory, flight in reversed(list(self.flights.items())):
+        for directory, flight in reversed(self.flights.items()) if wanted else ():
             if flight.job_id in wanted:
                 self._queues[flight.queue].cancel(directory)

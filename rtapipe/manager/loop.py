@@ -203,9 +203,11 @@ class PipelineLoop(threading.Thread):
             return True
         self._careful_rows = max(self._careful_rows - 1, 0) if consumed else 0
         with self._dispatching:
-            self._carry_out(batch)
+            self._dispatcher.stop(batch.stopped)
             if not self._is_stopping:
                 self._dispatcher.submit(claims)
+        if batch.has_errands:  # only now, so that their threads do not delay the jobs
+            self._ask_errands()
         if is_reconfigured:
             self._configure(logic)
         return is_reconfigured
@@ -256,8 +258,7 @@ class PipelineLoop(threading.Thread):
             self._store(logic, [progress])
 
     def _carry_out(self, batch: Batch) -> None:
-        if batch.stopped:
-            self._dispatcher.stop(batch.stopped)
+        self._dispatcher.stop(batch.stopped)
         if batch.has_errands:
             self._ask_errands()
 

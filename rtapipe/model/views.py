@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 _UTC = {
-    "sqlite": r"strftime('%Y-%m-%dT%H:%M:%S', \1 / 1000000, 'unixepoch')"
-    r" || printf('.%06dZ', \1 % 1000000)",
+    "sqlite": r"strftime('%Y-%m-%dT%H:%M:%S', \1 / 1000000 - (\1 % 1000000 < 0), 'unixepoch')"
+    r" || printf('.%06dZ', (\1 % 1000000 + 1000000) % 1000000)",
     "mysql": r"DATE_FORMAT(TIMESTAMPADD(MICROSECOND, \1, '1970-01-01'), '%Y-%m-%dT%H:%i:%s.%fZ')",
 }
 

@@ -123,6 +123,7 @@ detection = c.table(
     dec_deg=c.real("Declination, ICRS degrees."),
     error_deg=c.real("Error radius."),
     significance=c.real("Its significance, in sigma."),
+    far_hz=c.real("How often noise does as well."),
     name=c.text("The known source that it matches."),
     unconfirmed=c.flag("A later analysis of the same window did not find it."),
 )
