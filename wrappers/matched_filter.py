@@ -37,7 +37,7 @@ class Parameters(BaseModel):
 def run(job: Job) -> dict[str, Any]:
     parameters = Parameters.model_validate(job.parameters)
     paths = parameters.template if isinstance(parameters.template, list) else [parameters.template]
-    bank = read_bank(paths, parameters.low_hz)
+    bank = read_bank([job.home / path for path in paths], parameters.low_hz)
     triggers = {}
     for detector in by_detector(job, StrainFile):
         search = MatchedFilter(bank, parameters.low_hz, parameters.device)

@@ -9,8 +9,9 @@ import functools
 import math
 import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,13 +27,18 @@ MAGIC = b"SIMPLE  ="
 Header = dict[str, Any]
 
 _BLOCK, _CARD = 2880, 80
-_EVERY_ROW = slice(None)
+EVERY_ROW = slice(None)
 _STRING = re.compile(r"\s*'((?:[^']|'')*)'")
 _FORM = re.compile(r"(\d*)([LXBIJKAEDCMPQ])")
 _NUMBERS = {"B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _OTHER_BITS = {"L": 8, "X": 1, "A": 8, "C": 64, "M": 128, "P": 64, "Q": 128}
 _SECONDS_IN = {"s": 1, "sec": 1, "min": 60, "h": 3600, "d": 86_400}
 _AHEAD_OF_TAI = {"TAI": 0, "TT": 32_184_000, "TDT": 32_184_000, "GPS": -19_000_000}
+_ROWS_AT_ONCE = 1 << 17
+
+Rows = slice | NDArray[np.intp]
+
+times.leap_seconds()  # now, or every forked job would spend 20 ms on importing their table
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,8 +111,9 @@ class Clock:
 class Table:
     """One binary table. `table["RA"]` is a column, scaled and in native byte order."""
 
-    def __init__(self, file: "File", header: Header, data: memoryview) -> None:
-        self.file, self.header, self._data = file, header, data
+    def __init__(self, path: Path, header: Header, data: memoryview, others: list[Header]) -> None:
+        """`others` are the file's headers. With no link back to it, a file closes once unused."""
+        self._path, self.header, self._data, self._others = path, header, data, others
         self.name = str(header.get("EXTNAME", "")).upper()
 
     def __len__(self) -> int:
@@ -134,7 +141,7 @@ class Table:
             raise self.error("is damaged: its columns do not fill its rows")
         return columns
 
-    def column(self, name: str, rows: slice = _EVERY_ROW) -> NDArray[Any]:
+    def column(self, name: str, rows: Rows = EVERY_ROW) -> NDArray[Any]:
         """Some rows of a numeric column, with the shape that TDIM gives, in NumPy order."""
         stored = self._stored(name)[rows]
         scale, zero = self._scaling(name)
@@ -160,14 +167,14 @@ class Table:
     @functools.cached_property
     def clock(self) -> Clock:
         """The table's own clock or, if it names none, the first that the file does."""
-        headers = [self.header, self.file.header, *(table.header for table in self.file.tables)]
+        headers = [self.header, *self._others]
         header = next((h for h in headers if "MJDREFI" in h or "MJDREF" in h), self.header)
         try:
-            return Clock.of(self.file.header | header)
+            return Clock.of(self._others[0] | header)
         except ValueError as error:
             raise self.error(f"has no usable clock: {error}") from None
 
-    def times(self, name: str = "TIME", rows: slice = _EVERY_ROW) -> NDArray[np.int64]:
+    def times(self, name: str = "TIME", rows: Rows = EVERY_ROW) -> NDArray[np.int64]:
         """A time column in Unix microseconds."""
         clock, readings = self.clock, self.column(name, rows)
         try:
@@ -180,8 +187,20 @@ class Table:
         scale, zero = self._scaling(name)
         return bisect.bisect_left(self._stored(name), (self.clock.reading(instant) - zero) / scale)
 
+    def rows_near(self, span: Span, name: str = "TIME") -> Rows:
+        """The rows within a second of a span, in any order. Memory follows them, not the table."""
+        low, high = map(self.clock.reading, (span[0] - times.SECOND, span[1] + times.SECOND))
+        found = [np.empty(0, np.intp)]
+        for first in range(0, len(self), _ROWS_AT_ONCE):
+            readings = self.column(name, slice(first, first + _ROWS_AT_ONCE))
+            # What is no time at all is kept, for `times` to refuse.
+            far = ((readings < low) | (readings > high)) & np.isfinite(readings)
+            found.append(first + np.flatnonzero(~far))
+        rows = np.concatenate(found)
+        return EVERY_ROW if len(rows) == len(self) else rows
+
     def error(self, complaint: str) -> InputError:
-        return InputError(f"{self.file.path}: table {self.name} {complaint}")
+        return InputError(f"{self._path}: table {self.name} {complaint}")
 
     def _layout(self, name: str) -> tuple[int, int, int, str]:
         if name not in self:
@@ -220,9 +239,9 @@ class File:
         if contents[: len(MAGIC)] != MAGIC:
             raise InputError(f"{path} is not a FITS file")
         (self.header, _), *extensions = _units(self.path, contents)
-        self.tables = [
-            Table(self, *unit) for unit in extensions if unit[0]["XTENSION"] == "BINTABLE"
-        ]
+        tables = [unit for unit in extensions if unit[0]["XTENSION"] == "BINTABLE"]
+        headers = [self.header, *(header for header, _ in tables)]
+        self.tables = [Table(self.path, *unit, headers) for unit in tables]
 
     def find(self, *names: str) -> Table | None:
         """The first table whose EXTNAME, or else HDUCLAS2 or HDUCLAS1, is one of these."""
@@ -260,6 +279,36 @@ def read(path: str | Path) -> File:
     """Open a plain or gzipped FITS file. One that is missing or cut short is an `InputError`."""
     with open_binary(path) as opened:
         return File(path, opened)
+
+
+def write_images(
+    path: Path, images: Mapping[str, NDArray[Any]], header: Mapping[str, str | float]
+) -> None:
+    """Write named images in single precision, each with these short, plain keywords.
+
+    astropy would take as long over this as a search takes over the map.
+    """
+    with path.open("wb") as file:
+        for number, (name, image) in enumerate(images.items()):
+            shape = {"BITPIX": -32, "NAXIS": 2, "NAXIS1": image.shape[1], "NAXIS2": len(image)}
+            cards = (
+                {"XTENSION": "IMAGE", **shape, "PCOUNT": 0, "GCOUNT": 1}
+                if number
+                else {"SIMPLE": True, **shape, "EXTEND": True}
+            )
+            text = "".join(starmap(_card, {**cards, "EXTNAME": name, **header}.items())) + "END"
+            for part, fill in (
+                (text.encode("ascii"), b" "),
+                (image.astype(">f4").tobytes(), b"\0"),
+            ):
+                file.writelines((part, fill * (-len(part) % _BLOCK)))
+
+
+def _card(key: str, value: Any) -> str:
+    if isinstance(value, str):
+        return f"{key:8}= '{value:8}'".ljust(_CARD)
+    text = "FT"[value] if isinstance(value, bool) else str(value).upper()
+    return f"{key:8}= {text:>20}".ljust(_CARD)
 
 
 def _units(path: Path, contents: memoryview) -> Iterator[tuple[Header, memoryview]]:

@@ -76,18 +76,26 @@ def upper_limit(n_on: ArrayLike, n_off: ArrayLike, alpha: ArrayLike, sigma: floa
     6.12
     """
     on, off, ratio = _floats(n_on, n_off, alpha)
-    k = ratio * (1 + ratio)
     low = on - ratio * off
     step = 2 * sigma * np.sqrt(on + ratio**2 * off) + sigma**2 * (1 + ratio)
     for _ in range(32):  # bisection, on every element at once
         step = step / 2
         signal = low + step
-        c = ratio * (on + off) - (1 + ratio) * signal
-        off_mean = (c + np.sqrt(np.maximum(c * c + 4 * k * off * signal, 0))) / (2 * k)
-        on_mean = np.maximum(signal + ratio * off_mean, 0)
-        drop = special.kl_div(on, on_mean) + special.kl_div(off, off_mean)
-        low = np.where(2 * drop < sigma**2, signal, low)
+        low = np.where(2 * misfit(on, off, ratio, signal) < sigma**2, signal, low)
     return low[()]
+
+
+def profile(on: Floats, off: Floats, alpha: Floats, signal: Floats) -> tuple[Floats, Floats]:
+    """The expected on and off counts, with the background that suits this signal best."""
+    k, c = alpha * (1 + alpha), alpha * (on + off) - (1 + alpha) * signal
+    off_mean = (c + np.sqrt(np.maximum(c * c + 4 * k * off * signal, 0))) / (2 * k)
+    return np.maximum(signal + alpha * off_mean, 0), off_mean
+
+
+def misfit(on: Floats, off: Floats, alpha: Floats, signal: Floats) -> Any:
+    """How far the log-likelihood of a signal lies below that of the best fit."""
+    on_mean, off_mean = profile(on, off, alpha, signal)
+    return special.kl_div(on, on_mean) + special.kl_div(off, off_mean)
 
 
 def _floats(*values: ArrayLike) -> list[Floats]:

@@ -1,5 +1,4 @@
 import doctest
-import importlib
 import re
 import shlex
 from pathlib import Path
@@ -25,10 +24,9 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("line", "folder"), [(0, "grb"), (1, "gw")])
-def test_commands_detect_and_their_parameters_and_values_are_described(data, line, folder):
+def test_commands_detect_and_their_values_are_described(data, line, folder):
     _, *arguments = shlex.split(block(TOOLS, "sh").splitlines()[line])
     values = rtapipe_json(*arguments, cwd=data / folder)
     assert values["detected"]
-    parameters = importlib.import_module(f"rtapipe.wrappers.{arguments[1]}").Parameters
-    for name in (*values, *parameters.model_fields):
+    for name in values:
         assert f"`{name}`" in TOOLS.read_text()

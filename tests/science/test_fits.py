@@ -1,7 +1,9 @@
+import gc
 import gzip
 import os
 
 import numpy as np
+import psutil
 import pytest
 from astropy.io import fits as astropy_fits
 from astropy.time import Time
@@ -133,3 +135,36 @@ def test_unpacking_has_a_limit(tmp_path, monkeypatch):
     (tmp_path / "big").write_bytes(gzip.compress(bytes(2000)))
     with pytest.raises(InputError, match="unpacks to over"):
         span_of(tmp_path / "big")
+
+
+def test_a_file_is_closed_as_soon_as_it_is_unused(data):
+    process, path = psutil.Process(), data / "iact/gps_baseline_110380.fits"
+    gc.disable()
+    try:
+        before = process.num_fds()
+        times_read = [fits.read(path).table("EVENTS").times()[0] for _ in range(20)]
+        assert len(set(times_read)) == 1 and process.num_fds() <= before
+    finally:
+        gc.enable()
+
+
+def test_the_rows_near_a_span_in_a_table_out_of_order(data, monkeypatch):
+    monkeypatch.setattr(fits, "_ROWS_AT_ONCE", 1000)
+    table = fits.read(data / "iact/gps_baseline_110380.fits").table("EVENTS")
+    every = table.times()
+    start, stop = int(every.min()) + 100_000_000, int(every.min()) + 110_000_000
+    near = table.times("TIME", table.rows_near((start, stop)))
+    assert list(near) == list(every[(every >= start - 1_000_000) & (every < stop + 1_000_000)])
+
+
+def test_written_images_are_valid_for_astropy(tmp_path):
+    from astropy.io.fits import open as read
+
+    images = {"FIRST": np.arange(6.0).reshape(2, 3)[:, ::-1], "SECOND": np.full((720, 1), np.nan)}
+    header = {"CTYPE1": "RA---ARC", "CRVAL1": np.float64(-1.2345678901234567e-05), "CRPIX1": 2.0}
+    fits.write_images(tmp_path / "map.fits", images, header)
+    with read(tmp_path / "map.fits") as units:
+        units.verify("exception")
+        for name, image in images.items():
+            np.testing.assert_array_equal(units[name].data, image)
+            assert {key: units[name].header[key] for key in header} == header

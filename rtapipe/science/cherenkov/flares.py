@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from rtapipe.science.cherenkov.counts import Counts, Sums
-from rtapipe.science.statistics import Floats, post_trials
+from rtapipe.science.statistics import misfit, post_trials, profile
 
 
 def brightest_stretch(counts: Counts) -> dict[str, Any] | None:
@@ -44,26 +43,15 @@ def brightest_stretch(counts: Counts) -> dict[str, Any] | None:
 
 def _contrast(parts: Sums) -> Any:
     """In sigmas, how much brighter the first part is than the second. No flux is negative."""
-    alpha = parts.alpha
+    seen = parts.on, parts.off, parts.alpha
     own = np.maximum(parts.excess / parts.exposure, 0)
     low, high = own.min(0), own.max(0)
     for _ in range(24):  # the common flux, by bisection on the slope of the likelihood
         flux = (low + high) / 2
-        on_mean, _ = _means(parts, alpha, flux)
+        on_mean, _ = profile(*seen, flux * parts.exposure)
         rising = (parts.exposure * (parts.on / np.maximum(on_mean, 1e-30) - 1)).sum(0) > 0
         low, high = np.where(rising, flux, low), np.where(rising, high, flux)
 
-    def misfit(flux: Floats) -> Any:
-        on_mean, off_mean = _means(parts, alpha, flux)
-        return (special.kl_div(parts.on, on_mean) + special.kl_div(parts.off, off_mean)).sum(0)
-
-    gain = np.maximum(misfit((low + high) / 2) - misfit(own), 0)
+    common, apart = (misfit(*seen, flux * parts.exposure) for flux in ((low + high) / 2, own))
+    gain = np.maximum((common - apart).sum(0), 0)
     return np.copysign(np.sqrt(2 * gain), own[0] - own[1])
-
-
-def _means(parts: Sums, alpha: Floats, flux: Floats) -> tuple[Floats, Floats]:
-    """The expected on and off counts, with the background that suits this flux best."""
-    signal, scale = flux * parts.exposure, 1 + alpha
-    half = ((parts.on + parts.off) / scale - signal / alpha) / 2
-    off_mean = half + np.sqrt(half**2 + parts.off * signal / (alpha * scale))
-    return signal + alpha * off_mean, off_mean

@@ -2,43 +2,34 @@
 
 from pathlib import Path
 
-import numpy as np
-from astropy.io import fits
-
 from rtapipe import times
+from rtapipe.science import fits
 from rtapipe.science.cherenkov.skymap import SkyMap
 
 
 def write_map(sky_map: SkyMap, path: Path) -> None:
-    """The significance, then the images EXCESS and COUNTS. East is to the left."""
+    """The images SIGNIFICANCE, EXCESS and COUNTS. East is to the left."""
     pixels = sky_map.pixels
-    header = fits.Header(
-        {
-            "CTYPE1": "RA---ARC",
-            "CTYPE2": "DEC--ARC",
-            "CUNIT1": "deg",
-            "CUNIT2": "deg",
-            "CRVAL1": pixels.plane.ra_deg,
-            "CRVAL2": pixels.plane.dec_deg,
-            "CRPIX1": pixels.half + 1.0,
-            "CRPIX2": pixels.half + 1.0,
-            "CDELT1": -pixels.pixel_deg,
-            "CDELT2": pixels.pixel_deg,
-            "LONPOLE": 180.0,
-            "RADESYS": "ICRS",
-            "TIMESYS": "UTC",
-            "MJD-BEG": times.to_clock(sky_map.span[0], "mjd"),
-            "MJD-END": times.to_clock(sky_map.span[1], "mjd"),
-        }
-    )
-    significance, excess, counts = (
-        image[:, ::-1].astype(np.float32)
-        for image in (sky_map.significance, sky_map.excess, sky_map.counts)
-    )
-    units = [
-        fits.PrimaryHDU(significance, header),
-        fits.ImageHDU(excess, header, "EXCESS"),
-        fits.ImageHDU(counts, header, "COUNTS"),
-    ]
-    units[0].name = "SIGNIFICANCE"
-    fits.HDUList(units).writeto(path, overwrite=True, output_verify="ignore")
+    header: dict[str, str | float] = {
+        "CTYPE1": "RA---ARC",
+        "CTYPE2": "DEC--ARC",
+        "CUNIT1": "deg",
+        "CUNIT2": "deg",
+        "CRVAL1": pixels.plane.ra_deg,
+        "CRVAL2": pixels.plane.dec_deg,
+        "CRPIX1": pixels.half + 1.0,
+        "CRPIX2": pixels.half + 1.0,
+        "CDELT1": -pixels.pixel_deg,
+        "CDELT2": pixels.pixel_deg,
+        "LONPOLE": 180.0,
+        "RADESYS": "ICRS",
+        "TIMESYS": "UTC",
+        "MJD-BEG": times.to_clock(sky_map.span[0], "mjd"),
+        "MJD-END": times.to_clock(sky_map.span[1], "mjd"),
+    }
+    images = {
+        "SIGNIFICANCE": sky_map.significance[:, ::-1],
+        "EXCESS": sky_map.excess[:, ::-1],
+        "COUNTS": sky_map.counts[:, ::-1],
+    }
+    fits.write_images(path, images, header)

@@ -73,13 +73,14 @@ class ReadEvents(Source):
         for (_, _, path), spans in _wanted_spans(self._job).items():
             file = fits.read(path)
             table = file.table("EVENTS")
+            rows = table.rows_near((spans[0][0], spans[-1][1]) if spans else (0, 0))
             columns = {
-                "ra": column(table, "RA", "deg"),
-                "dec": column(table, "DEC", "deg"),
-                "energy": column(table, "ENERGY", "TeV"),
-                "time": table.times(),
+                "ra": column(table, "RA", "deg", rows),
+                "dec": column(table, "DEC", "deg", rows),
+                "energy": column(table, "ENERGY", "TeV", rows),
+                "time": table.times("TIME", rows),
             }
-            pointing, share = self._pointing(table), _live_share(table)
+            pointing, share = self._pointing(file, table), _live_share(table)
             # A run may come twice, under two names: no photon counts twice.
             earlier = read[pointing.plane, pointing.run]
             good = intervals.subtract(intervals.intersect(file.good_time(), spans), earlier)
@@ -88,8 +89,8 @@ class ReadEvents(Source):
                 live = [(start, stop, share) for start, stop in good]
                 yield Exposure(pointing, Events.of(columns, good), live, path)
 
-    def _pointing(self, table: fits.Table) -> Pointing:
-        header, response = table.header, self._responses.of(table.file)
+    def _pointing(self, file: fits.File, table: fits.Table) -> Pointing:
+        header, response = table.header, self._responses.of(file)
         plane = Plane(_number(table, "RA_PNT", -360, 360), _number(table, "DEC_PNT", -90, 90))
         cuts = (_REGION_CUT.match(str(header.get(f"DSVAL{number}"))) for number in range(1, 6))
         cut_deg = next((float(cut[1]) for cut in cuts if cut), None)

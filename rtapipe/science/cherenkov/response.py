@@ -23,13 +23,13 @@ _SINGLE_OFFSET_FIELD_DEG = 1.5  # MAGIC gives one offset, and triggers little be
 _STEPS_PER_DECADE = 50
 
 
-def column(table: fits.Table, name: str, unit: str) -> Floats:
+def column(table: fits.Table, name: str, unit: str, rows: fits.Rows = fits.EVERY_ROW) -> Floats:
     """A column in `TeV`, `cm2` or `deg`. One that names no unit has the format's own."""
     spellings = _UNITS[unit]
     written = table.unit(name).lower() or next(iter(spellings))
     if written not in spellings:
         raise table.error(f"has {name} in {table.unit(name)}, which cannot be read as {unit}")
-    return table[name].astype(np.float64) * spellings[written]
+    return table.column(name, rows).astype(np.float64) * spellings[written]
 
 
 @dataclass(frozen=True, slots=True)

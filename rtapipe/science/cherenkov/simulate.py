@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from astropy.io import fits
 
-from rtapipe import times
+from rtapipe import intervals, times
+from rtapipe.intervals import Span
 from rtapipe.science.cherenkov.geometry import Plane
 from rtapipe.science.cherenkov.response import power_law
 from rtapipe.science.statistics import Floats
@@ -75,43 +76,19 @@ class Simulator:
         Short chunks are smaller and quicker with `response=False`: their header then names one
         `irf_file.fits` beside them, which is written once.
         """
-        time, ra, dec, energy = self.events(start, stop)
-        first, seconds = times.to_clock(start, "met"), (stop - start) / times.SECOND
         header = {
-            "HDUCLAS1": "EVENTS",
             "OBS_ID": self.obs_id,
-            "OBS_MODE": "POINTING",
-            "RA_PNT": float(self.ra_deg),
-            "DEC_PNT": float(self.dec_deg),
-            "RADESYS": "ICRS",
-            "TSTART": first,
-            "TSTOP": first + seconds,
-            "ONTIME": seconds,
-            "LIVETIME": seconds * self.live_fraction,
             "DEADC": self.live_fraction,
             "GEOLON": -70.4,
             "GEOLAT": -24.7,
             "ALTITUDE": 2150.0,
             "IRF": "simulated",
         }
-        columns = {
-            "EVENT_ID": (time.astype(np.int64), ""),
-            "TIME": (first + (time - start) / times.SECOND, "s"),
-            "RA": (ra.astype(np.float32), "deg"),
-            "DEC": (dec.astype(np.float32), "deg"),
-            "ENERGY": (energy.astype(np.float32), "TeV"),
-        }
-        good = {"START": (np.array([first]), "s"), "STOP": (np.array([first + seconds]), "s")}
-        contents = _file(
-            _table("EVENTS", columns, header | _CLOCK),
-            _table("GTI", good, {"HDUCLAS1": "GTI"} | _CLOCK),
-        )
-        if response:
-            contents += _response()[len(_file()) :]
-        elif not (beside := path.with_name("irf_file.fits")).exists():
+        if not response and not (beside := path.with_name("irf_file.fits")).exists():
             _publish(beside, _response(), unique=path.name)
-        _publish(path, contents, unique=path.name)
-        return path
+        events, pointing = np.array(self.events(start, stop)), (self.ra_deg, self.dec_deg)
+        tables = _response()[len(_file()) :] if response else b""
+        return write_events(path, events, (start, stop), pointing, header, tables=tables)
 
     @functools.cached_property
     def _plane(self) -> Plane:
@@ -149,6 +126,53 @@ class Simulator:
             energy = true * random.normal(1, _ENERGY_RESOLUTION, len(time))
             parts.append(np.array([time, ra, dec, energy]))
         return np.hstack(parts)
+
+
+def write_events(
+    path: Path,
+    events: Floats,
+    span: Span,
+    pointing: tuple[float, float],
+    header: dict[str, Any],
+    *,
+    gaps: Sequence[Span] = (),
+    tables: bytes = b"",
+) -> Path:
+    """Write those events (rows of instants, RA, Dec and TeV) that lie in the span's good time."""
+    start, stop = span
+    good = np.array(intervals.holes(intervals.merge(gaps), start, stop)).reshape(-1, 2)
+    events = events[:, good.ravel().searchsorted(events[0], "right") % 2 == 1]
+    time, ra, dec, energy = events[:, events[0].argsort(kind="stable")]
+    first, seconds = times.to_clock(start, "met"), float(np.diff(good).sum()) / times.SECOND
+
+    def met(instants: Any) -> tuple[Any, str]:
+        return first + (instants - start) / times.SECOND, "s"
+
+    header = header | {
+        "HDUCLAS1": "EVENTS",
+        "OBS_MODE": "POINTING",
+        "RA_PNT": float(pointing[0]),
+        "DEC_PNT": float(pointing[1]),
+        "RADESYS": "ICRS",
+        "TSTART": first,
+        "TSTOP": met(stop)[0],
+        "ONTIME": seconds,
+        "LIVETIME": seconds * header.get("DEADC", 1),
+    }
+    columns = {
+        "EVENT_ID": (time.astype(np.int64), ""),
+        "TIME": met(time),
+        "RA": (ra.astype(np.float32), "deg"),
+        "DEC": (dec.astype(np.float32), "deg"),
+        "ENERGY": (energy.astype(np.float32), "TeV"),
+    }
+    edges = {"START": met(good[:, 0]), "STOP": met(good[:, 1])}
+    contents = _file(
+        _table("EVENTS", columns, header | _CLOCK),
+        _table("GTI", edges, {"HDUCLAS1": "GTI"} | _CLOCK),
+    )
+    _publish(path, contents + tables, unique=path.name)
+    return path
 
 
 def _area_m2(energy: Floats, offset: Floats | float) -> Floats:

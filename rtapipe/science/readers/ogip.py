@@ -40,11 +40,11 @@ def read(file: fits.File) -> PhotonFile | CountFile:
     return PhotonFile(*described, _TaggedPhotons(table, channels, file.good_time()))
 
 
-def _kev(table: fits.Table, column: str, default: str) -> Any:
+def _kev(table: fits.Table, column: str, default: str, rows: fits.Rows = fits.EVERY_ROW) -> Any:
     unit = table.unit(column) or default
     if unit.lower() not in _KEV_IN:
         raise table.error(f"gives {column} in {unit}, which is not keV, MeV, GeV or TeV")
-    return table[column] * np.float64(_KEV_IN[unit.lower()])
+    return table.column(column, rows) * np.float64(_KEV_IN[unit.lower()])
 
 
 class _Channels:
@@ -99,11 +99,12 @@ class _MeasuredPhotons:
         self._table, self._good = table, good
 
     def __call__(self, span: Span) -> Iterator[Events]:
-        table = self._table
-        energy = _kev(table, "ENERGY", "MeV" if table.header.get("TELESCOP") == "AGILE" else "TeV")
+        table, rows = self._table, self._table.rows_near(span)
+        unit = "MeV" if table.header.get("TELESCOP") == "AGILE" else "TeV"
+        energy = _kev(table, "ENERGY", unit, rows)
         dead_fraction = 1 - float(table.header.get("DEADC") or 1)
         dead_s = dead_fraction * intervals.length(self._good) / SECOND / max(len(table), 1)
-        columns = photon_columns(table.times(), energy, dead_s)
+        columns = photon_columns(table.times("TIME", rows), energy, dead_s)
         yield Events.of(columns, intervals.clip(self._good, *span), span)
 
 

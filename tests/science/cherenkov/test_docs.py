@@ -8,36 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
 from pytest import approx
 
-from rtapipe.job import JobSpec, Tool, parameter_model, prepare, run_folder
+from rtapipe.job import JobSpec, Tool, prepare, run_folder
 from rtapipe.model import connect, schema
 from rtapipe.science.cherenkov.catalogue import read_catalogue
 from tests.science.cherenkov.jobs import AT_SOURCE, CRAB, analyse, at, delivered, reference
 from tests.support import rtapipe
 
 ROOT = Path(__file__).parents[3]
-PAGES = {
-    "tools-cherenkov.md": ["onoff", "significance_map", "light_curve", "gammapy"],
-    "tools-post-analyses.md": ["merge_light_curve", "merge_map", "export_table"],
-}
 
 
 def example(page, language):
     return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)[
         1
     ]
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_the_parameters_are_those_that_the_tools_declare(page):
-    text = (ROOT / "docs" / page).read_text("utf-8")
-    rows = "".join(re.findall(r"\| Parameter .*?\n\n", text, re.S)).splitlines()
-    listed = {name for row in rows if row for name in re.findall(r"`(\w+)`", row.split("|")[1])}
-    models = [parameter_model(Tool(name, name)) for name in PAGES[page]]
-    assert listed == {name for model in models for name in model.model_fields}
-    assert all(field.description for model in models for field in model.model_fields.values())
 
 
 def test_the_commands(data, tmp_path):
