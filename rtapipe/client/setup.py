@@ -2,16 +2,20 @@
 
 import json
 import os
+from importlib import resources
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from rtapipe.alerts import KNOWN_INSTRUMENTS
-from rtapipe.errors import ConfigurationError
+from rtapipe.client import scripts
+from rtapipe.errors import ConfigurationError, InputError, unknown
 from rtapipe.job import builtin_tools
 from rtapipe.model import Database, connect, schema
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 from rtapipe.settings import MAIN_PIPELINE, PipelineSettings, Settings, database_url
 
+# Without the data before its window, a search loses what lies on the edge.
+_LOOKBACK_S = {"rate_search": 60, "matched_filter": 30}
 _HEADER = "# Settings of rtapipe. Relative paths start from this file's folder.\n"
 
 
@@ -81,8 +85,26 @@ def _create(url: str, password: str | None) -> None:
 def register_builtins(db: Database) -> None:
     with db.transaction():
         for tool in builtin_tools():
-            db.insert_new("science_tool", "name", name=tool, wrapper=tool)
+            lookback_s = _LOOKBACK_S.get(tool, 0)
+            db.insert_new("science_tool", "name", name=tool, wrapper=tool, lookback_s=lookback_s)
         for name, group in {**KNOWN_INSTRUMENTS, INTERNAL_INSTRUMENT: None}.items():
             db.insert_new(
                 "instrument", "name", name=name, trigger_group=None if group == name else group
             )
+
+
+def preset(name: str) -> str:
+    """The SQL that sets up a ready-made observatory."""
+    files = (resources.files("rtapipe.templates") / "presets").iterdir()
+    known = {file.name.removesuffix(".sql"): file for file in files if file.name.endswith(".sql")}
+    if name.lower() not in known:
+        raise InputError(unknown("preset", name, known))
+    return known[name.lower()].read_text("utf-8")
+
+
+def apply_preset(db: Database, script: str) -> None:
+    if db.one("SELECT name FROM analysis_type LIMIT 1"):
+        raise ConfigurationError(
+            "a preset needs a pipeline with no analysis types; add one with --pipeline NAME"
+        )
+    scripts.run(db, script)

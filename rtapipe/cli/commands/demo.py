@@ -1,6 +1,7 @@
 """`rtapipe demo`: see the pipeline work, on simulated data."""
 
 import shlex
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,10 @@ app = typer.Typer()
 
 @app.command()
 def demo(
+    observatory: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME]", help="satellite or cherenkov. Default: one burst."),
+    ] = None,
     folder: Annotated[
         Path | None,
         typer.Option(help="A new or empty folder to work in.", show_default="a temporary one"),
@@ -23,14 +28,23 @@ def demo(
     """Run simulated data through the real pipeline, in a folder of its own, with no network."""
     if folder and folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; the demo needs a folder of its own")
+    from rtapipe.cli.demos import burst, display, observatories
+    from rtapipe.client import setup
+    from rtapipe.settings import FILE_NAME, Settings
+
+    rules = None if observatory is None else setup.preset(observatory)
     screen = console()
     screen.print("rtapipe demo", style="bold", end=": ")
     screen.print("all data and alerts are SIMULATED, and stored as a drill.\n", style="yellow")
-
-    from rtapipe.cli.demos import burst, display
-    from rtapipe.settings import FILE_NAME
-
     config = (folder or Path(tempfile.mkdtemp(prefix="rtapipe-demo-"))).absolute() / FILE_NAME
     display.step(screen, "Folder", str(config.parent))
-    burst.run(screen, config)
+    if observatory and rules:
+        observatories.run(screen, config, observatory.lower(), rules)
+    else:
+        burst.run(screen, config)
+    screen.print()
     display.step(screen, "Next", f"cd {shlex.quote(str(config.parent))} && rtapipe results")
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        from rtapipe.web import serve_demo
+
+        serve_demo(Settings(config))

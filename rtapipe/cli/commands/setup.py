@@ -19,14 +19,20 @@ def init(
         str | None,
         typer.Option(help="A file, or mariadb://USER@HOST/NAME.", show_default="rtapipe.db"),
     ] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Start as a ready-made observatory: satellite or cherenkov.")
+    ] = None,
     config: Config = None,
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write the settings file, and create or upgrade the database."""
-    from rtapipe.client import Pipeline
+    from rtapipe.client import Pipeline, setup
 
+    script = None if preset is None else setup.preset(preset)
     with Pipeline.init(config_path(config), pipeline_name(name), database) as pipeline:
+        if script:
+            setup.apply_preset(pipeline.db, script)
         if as_json:
             print_json({"pipeline": pipeline.own.name, "database": pipeline.db.label})
         else:

@@ -31,7 +31,7 @@ def finding(
         padding=(1, 2),
         expand=False,
     )
-    screen.print("", panel, "")
+    screen.print("", panel)
 
 
 def light_curve(screen: Console, path: Path, zero: int) -> Text:

@@ -1,0 +1,222 @@
+"""Playing recorded data and notices into a pipeline, in the order in which they came."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from rtapipe import alerts, times
+from rtapipe.client import Pipeline
+from rtapipe.client.inputs import canonical
+from rtapipe.errors import InputError
+from rtapipe.science import span_of
+from rtapipe.settings import read_text
+
+MAX_CHUNKS = 1_000_000
+_TICK_S = 0.1
+
+Instant = Annotated[int, BeforeValidator(times.parse)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class _Located(_Entry):
+    ra_deg: float | None = Field(None, ge=0, le=360)
+    dec_deg: float | None = Field(None, ge=-90, le=90)
+
+    @model_validator(mode="after")
+    def _check_pairs(self) -> Self:
+        given = self.model_dump(exclude_none=True)
+        for prefix in ("", "target_"):
+            if (f"{prefix}ra_deg" in given) != (f"{prefix}dec_deg" in given):
+                raise ValueError(f"give both {prefix}ra_deg and {prefix}dec_deg, or neither")
+        return self
+
+
+class Observation(_Located):
+    name: str
+    tstart: Instant
+    tstop: Instant
+    instrument: str | None = None
+    mode: str | None = None
+    target_name: str | None = None
+    target_ra_deg: float | None = Field(None, ge=0, le=360)
+    target_dec_deg: float | None = Field(None, ge=-90, le=90)
+
+
+class DataFile(_Entry):
+    """It comes whole when it `arrives`, or else chunk by chunk as it was taken."""
+
+    data_type: str
+    file: Path
+    observation: str | None = None
+    arrives: Instant | None = None
+
+
+class NoticeFile(_Entry):
+    file: Path
+    arrives: Instant | None = None
+
+
+class Alert(_Located):
+    instrument: str
+    trigger_id: str
+    event_time: Instant
+    error_deg: float | None = Field(None, ge=0, le=360)
+    arrives: Instant | None = None
+
+
+class Recording(_Entry):
+    """What an observatory received; see docs/replay.md."""
+
+    simulated: bool = False
+    observations: list[Observation] = []
+    data: list[DataFile] = []
+    notices: list[NoticeFile] = []
+    alerts: list[Alert] = []
+
+    @classmethod
+    def read(cls, path: Path) -> "Recording":
+        try:
+            # All is text until the model reads it, so that the name 0123 stays as it is.
+            recording = cls.model_validate(yaml.load(read_text(path), yaml.BaseLoader))
+        except yaml.YAMLError as error:
+            raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(str(n + 1 if isinstance(n, int) else n) for n in problem["loc"])
+            cause = problem["msg"].removeprefix("Value error, ")
+            raise InputError(f"{path}: {where or 'not a recording'}: {cause}") from None
+        entries: list[DataFile | NoticeFile] = [*recording.data, *recording.notices]
+        for entry in entries:
+            entry.file = path.parent / entry.file
+        return recording
+
+    @classmethod
+    def of(cls, argument: str) -> "Recording":
+        """From the command line: a recording's YAML, `TYPE=FILE`, or a notice."""
+        data_type, _, file = argument.partition("=")
+        if file and not Path(argument).exists():
+            return cls(data=[DataFile(data_type=data_type, file=Path(file).expanduser())])
+        if argument.lower().endswith((".yml", ".yaml")):
+            return cls.read(Path(argument))
+        try:
+            alerts.read(argument)
+        except InputError as error:
+            raise InputError(f"{error} (data are given as TYPE=FILE)") from None
+        return cls(notices=[NoticeFile(file=Path(argument))])
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One row for the pipeline, and the instant at which it came."""
+
+    at: int
+    take: Callable[[], object]
+
+
+def plan(pipeline: Pipeline, recordings: Sequence[Recording], chunk_s: float = 10) -> list[Step]:
+    """Read every file and check every name, so that a mistake stops a replay before it starts."""
+    if not 0.001 <= chunk_s <= 1e9:
+        raise InputError(f"a chunk lasts from 0.001 s to 1e9 s, not {chunk_s:g} s")
+    origin = "drill" if any(each.simulated for each in recordings) else "replay"
+    observations = [observation for each in recordings for observation in each.observations]
+    data = [entry for each in recordings for entry in each.data]
+    _check_observations(pipeline, observations, data)
+    steps = [Step(each.tstart, partial(_begin, pipeline, each)) for each in observations]
+    for entry in data:
+        steps += _deliveries(pipeline, entry, times.micros(chunk_s), origin, len(steps))
+    for recording in recordings:
+        steps += [_notice(pipeline, entry, origin) for entry in recording.notices]
+        steps += [_alert(pipeline, entry, origin) for entry in recording.alerts]
+    steps += [
+        Step(each.tstop, partial(pipeline.end_observation, each.name, times.iso(each.tstop)))
+        for each in observations
+    ]
+    if not steps:
+        raise InputError("there is nothing to replay")
+    return sorted(steps, key=lambda step: step.at)
+
+
+def play(steps: Sequence[Step], speed: float = math.inf) -> Iterator[int]:
+    """Take each step once its time has come. Yields the replay's clock as it goes."""
+    began, first = time.monotonic(), steps[0].at
+    for step in steps:
+        due_s = (step.at - first) / times.SECOND / speed
+        while (elapsed_s := time.monotonic() - began) < due_s:
+            yield first + times.micros(elapsed_s * speed)
+            time.sleep(min(due_s - elapsed_s, _TICK_S))
+        step.take()
+        yield step.at
+
+
+def _check_observations(
+    pipeline: Pipeline, observations: Sequence[Observation], data: Sequence[DataFile]
+) -> None:
+    names = {name.lower() for name in pipeline.db.column("SELECT name FROM observation")}
+    for each in observations:
+        if each.name.lower() in names:
+            raise InputError(
+                f"there is an observation {each.name!r} already; replay into a new pipeline"
+            )
+        if each.tstop <= each.tstart:
+            raise InputError(f"observation {each.name!r} stops before it starts")
+        if each.instrument:
+            canonical(pipeline.db, "instrument", each.instrument)
+        names.add(each.name.lower())
+    for entry in data:
+        if entry.observation and entry.observation.lower() not in names:
+            raise InputError(f"{entry.file} names the unknown observation {entry.observation!r}")
+
+
+def _begin(pipeline: Pipeline, observation: Observation) -> None:
+    """Its stop is still in the future, so it is left out."""
+    columns = observation.model_dump(exclude={"name", "tstart", "tstop"})
+    pipeline.begin_observation(observation.name, times.iso(observation.tstart), **columns)
+
+
+def _deliveries(
+    pipeline: Pipeline, entry: DataFile, chunk: int, origin: str, planned: int
+) -> Iterator[Step]:
+    data_type = canonical(pipeline.db, "data_type", entry.data_type)
+    start, stop = span_of(entry.file)
+    if entry.arrives is not None and entry.arrives < stop:
+        raise InputError(f"{entry.file} cannot arrive before its data end, at {times.iso(stop)}")
+    starts = range(start, stop, chunk if entry.arrives is None else stop - start)
+    if planned + len(starts) > MAX_CHUNKS:
+        raise InputError(f"a replay may have {MAX_CHUNKS:,} chunks; make them longer")
+    uri = str(entry.file.resolve())
+
+    def notify(low: int, high: int) -> None:
+        span = times.iso(low), times.iso(high)
+        pipeline.notify(data_type, *span, uri, observation=entry.observation, origin=origin)
+
+    for low in starts:
+        high = min(low + starts.step, stop)
+        yield Step(entry.arrives or high, partial(notify, low, high))
+
+
+def _notice(pipeline: Pipeline, entry: NoticeFile, origin: str) -> Step:
+    notice = alerts.read(entry.file)
+    if notice.event_time is None and not notice.is_retraction:
+        raise InputError(f"{entry.file} gives no event time")
+    if (sent := entry.arrives or notice.issued_at or notice.event_time) is None:
+        raise InputError(f"{entry.file} does not say when it was sent; give it `arrives`")
+    return Step(
+        max(sent, notice.event_time or sent), partial(pipeline.add_notices, notice, origin=origin)
+    )
+
+
+def _alert(pipeline: Pipeline, entry: Alert, origin: str) -> Step:
+    columns: dict[str, Any] = entry.model_dump(exclude={"arrives"})
+    columns |= {"event_time": times.iso(entry.event_time), "origin": origin}
+    at = max(entry.arrives or entry.event_time, entry.event_time)
+    return Step(at, partial(pipeline.add_alert, **columns))
