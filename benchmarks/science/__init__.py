@@ -6,7 +6,8 @@ from benchmarks.harness import Figure
 
 
 def run() -> Iterator[Figure]:
-    from benchmarks.science import bursts, cherenkov
+    from benchmarks.science import bursts, cherenkov, pipeline
 
     yield from cherenkov.run()
     yield from bursts.run()
+    yield from pipeline.run()

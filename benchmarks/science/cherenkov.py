@@ -24,11 +24,12 @@ WORKLOADS: dict[str, dict[str, Any]] = {
     "significance_map": CRAB | {"plot": "never"},
     "light_curve": CRAB | {"bin_s": 100, "plot": "never"},
 }
+GAMMAPY = ("gammapy==2.1", "regions<0.12")
 _ROUNDS, _OURS_PER_ROUND = 5, 5
 
 
 def run() -> Iterator[Figure]:
-    python = peer_python("gammapy==2.1", "regions<0.12")
+    python = peer_python(*GAMMAPY)
     script = Path(__file__).with_name("cherenkov_peer.py")
     command = list(map(str, (python, "-P", script, RUN, *CRAB.values())))
     pipe = subprocess.PIPE
@@ -41,9 +42,13 @@ def run() -> Iterator[Figure]:
                 theirs.append(json.loads(peer.stdout.readline()))
                 ours += [_time_job(workload, parameters) for _ in range(_OURS_PER_ROUND)]
             (seconds, sigma), (peer_seconds, peer_sigma) = min(ours), min(theirs)
-            if not math.isclose(sigma, peer_sigma, rel_tol=0.07):
-                raise RuntimeError(f"{workload}: {sigma} sigma, but gammapy has {peer_sigma}")
+            check_agreement(workload, sigma, peer_sigma)
             yield Figure(workload, seconds, "gammapy 2.1", peer_seconds)
+
+
+def check_agreement(workload: str, sigma: float, peer_sigma: float) -> None:
+    if not math.isclose(sigma, peer_sigma, rel_tol=0.07):
+        raise RuntimeError(f"{workload}: {sigma} sigma, but gammapy has {peer_sigma}")
 
 
 def _time_job(tool: str, parameters: dict[str, Any]) -> tuple[float, float]:
