@@ -26,7 +26,8 @@ _PASSING = re.compile(
     re.I,
 )
 _REFUSED = re.compile(
-    "unable to allocate resources|unrecognized option|invalid|cannot run|No such file|No module",
+    "unable to allocate resources|unrecognized option|invalid|cannot run|No such file|No module"
+    "|Exited with exit code",  # the worker was placed, and could not start there
     re.I,
 )
 

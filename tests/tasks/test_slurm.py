@@ -42,6 +42,14 @@ def test_a_wrong_partition_ends_the_task_and_says_why(bench):
 
 
 @both
+def test_a_node_that_cannot_start_our_python_ends_the_task_and_says_why(bench, monkeypatch):
+    monkeypatch.setenv("RTAPIPE_LAUNCHER", "sh -c 'echo a broken image >&2; exit 255'")
+    report = bench.end(bench.submit(NOTHING))
+    assert report.ending == "lost"
+    assert "a broken image" in report.reason
+
+
+@both
 def test_a_job_that_can_never_run_is_not_left_pending(bench, cluster):
     cluster.ask("scontrol", "update", "PartitionName=high", "MaxTime=60")
     try:
