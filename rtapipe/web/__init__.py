@@ -1,0 +1,10 @@
+"""The dashboard and the HTTP API.
+
+A request passes `gate`, which knows who may do what. `pages` and `api` then answer it from the
+same `views`, which only read. Every change goes through `api` to `rtapipe.client`.
+"""
+
+from rtapipe.web.app import create_app
+from rtapipe.web.server import serve, serve_demo
+
+__all__ = ["create_app", "serve", "serve_demo"]

@@ -1,0 +1,110 @@
+"""Telling a pipeline about alerts, data and observations."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Request
+from pydantic import Field
+
+from rtapipe import alerts
+from rtapipe.client.received import is_url
+from rtapipe.web.api.actions import Acting, Body
+from rtapipe.web.responses import Json
+
+router = APIRouter(prefix="/api", tags=["Posting"])
+
+Origin = Literal["live", "backfill", "replay", "injected", "drill"]
+Time = Annotated[str, Field(max_length=64, description="UTC, in any ISO spelling.")]
+
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+class Alert(Body):
+    instrument: str
+    trigger_id: str
+    event_time: Time
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    error_deg: float | None = None
+    notice_type: str | None = None
+    role: str | None = Field(None, description="Anything but `observation` is a test.")
+    origin: Origin = Field(
+        "live", description="`injected` waits for no data and is never published."
+    )
+
+
+class Notification(Body):
+    data_type: str
+    tstart: Time
+    tstop: Time
+    uri: str | None = None
+    observation: str | None = None
+    version: int = 0
+    is_gap: bool = False
+    origin: Origin = "live"
+
+
+class Observation(Body):
+    name: str
+    tstart: Time
+    tstop: Time | None = None
+    instrument: str | None = None
+    mode: str | None = None
+    ra_deg: float | None = None
+    dec_deg: float | None = None
+    target_name: str | None = None
+    target_ra_deg: float | None = None
+    target_dec_deg: float | None = None
+    produces: list[str] = Field([], description="Its data types. With none, it may produce any.")
+
+
+class Ending(Body):
+    tstop: Time
+
+
+async def _raw(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.post("/alerts", status_code=201)
+def add_alert(operator: Acting, alert: Alert) -> Json:
+    """Add an alert from its fields."""
+    row_id = operator.pipeline.add_alert(**alert.model_dump())
+    action = f"added the {alert.origin} alert {alert.instrument} {alert.trigger_id}"
+    return operator.did(action, 201, id=row_id)
+
+
+@router.post("/notices", status_code=201, openapi_extra={"requestBody": {"content": _BYTES}})
+def add_notice(
+    operator: Acting, raw: Annotated[bytes, Depends(_raw)], origin: Origin = "live"
+) -> Json:
+    """Add a notice in any format, sent as the body. For a copy the answer is 200, with no id."""
+    notice = alerts.parse(raw)
+    if not is_url(notice.skymap_uri):  # a request may not name a file of this host
+        notice = replace(notice, skymap_uri=None)
+    (row_id,) = operator.pipeline.add_notices(notice, origin=origin)
+    name = f"{notice.instrument} {notice.trigger_id}"
+    if row_id is None:
+        return Json({"done": f"already had that notice of {name}", "id": None})
+    return operator.did(f"added the {origin} notice of {name}", 201, id=row_id)
+
+
+@router.post("/data", status_code=201)
+def notify(operator: Acting, span: Notification) -> Json:
+    """Say that a span of data has been delivered, or never will be."""
+    row_id = operator.pipeline.notify(**span.model_dump())
+    return operator.did(f"notified {span.data_type} from {span.tstart}", 201, id=row_id)
+
+
+@router.post("/observations", status_code=201)
+def begin_observation(operator: Acting, observation: Observation) -> Json:
+    """Begin an observation."""
+    operator.pipeline.begin_observation(**observation.model_dump())
+    return operator.did(f"began the observation {observation.name}", 201)
+
+
+@router.post("/observations/{name:path}/end")
+def end_observation(operator: Acting, name: str, ending: Ending) -> Json:
+    """Set or move an observation's stop."""
+    operator.pipeline.end_observation(name, ending.tstop)
+    return operator.did(f"ended the observation {name}")

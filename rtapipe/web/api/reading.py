@@ -1,0 +1,148 @@
+"""All that the pages show, as JSON."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import StreamingResponse
+
+from rtapipe.client import circulars, publishing
+from rtapipe.logic.agenda import observation_scope
+from rtapipe.web.requests import Before, Id, Limit, Opened, PipelineName
+from rtapipe.web.responses import Json
+from rtapipe.web.views import (
+    analyses,
+    analysis,
+    events,
+    monitoring,
+    observations,
+    overview,
+    results,
+    sky,
+    workflow,
+)
+from rtapipe.web.views.records import require
+
+router = APIRouter(prefix="/api", tags=["Reading"])
+
+
+@router.get("/pipelines")
+def pipelines(request: Request) -> Json:
+    """The names that the `pipeline` parameter takes."""
+    return Json(list(request.app.state.site.settings.pipelines))
+
+
+@router.get("/overview")
+def home(pipeline: Opened) -> Json:
+    """Health, what needs a person, and the latest events and detections."""
+    return Json(overview.detail(pipeline))
+
+
+@router.get("/events")
+def event_list(
+    pipeline: Opened, limit: Limit = 30, before: Before = None, search: str = ""
+) -> Json:
+    """Events with their verdicts, newest first. `search` is part of a trigger id or a sender."""
+    return Json(events.listing(pipeline.db, limit, before, search))
+
+
+@router.get("/events/{id}")
+def event(pipeline: Opened, id: Id) -> Json:
+    """An event's verdict, notices, links and comments, and what each type made of it."""
+    return Json(events.detail(pipeline, id))
+
+
+@router.get("/events/{id}/sky")
+def event_sky(pipeline: Opened, id: Id, frame: sky.Frame = "icrs") -> Json:
+    """Its credible regions, our pointings and our results, as longitudes and latitudes."""
+    return Json(sky.of_event(pipeline.db, id, frame))
+
+
+@router.get("/events/{id}/charts")
+def event_charts(pipeline: Opened, id: Id) -> Json:
+    """Light curves around its time."""
+    return Json(results.of_event(pipeline, id))
+
+
+@router.get("/events/{id}/visibility")
+def event_visibility(pipeline: Opened, id: Id) -> Json:
+    """When each ground site can observe it, and how much of its region was observed."""
+    return Json(events.visibility(pipeline.db, id))
+
+
+@router.get("/events/{id}/circulars")
+def drafts(pipeline: Opened, id: Id) -> Json:
+    """The drafts of its circulars."""
+    return Json(circulars.drafts(pipeline.db, require(pipeline.db, "event", id).id))
+
+
+@router.get("/detections")
+def detections(pipeline: Opened, limit: Limit = 50, before: Before = None) -> Json:
+    """What our analyses found, newest first."""
+    return Json(overview.detections(pipeline.db, limit, before))
+
+
+@router.get("/publications")
+def publications(pipeline: Opened, limit: Limit = 50, needing_person: bool = False) -> Json:
+    """The notices of our latest detections, and what was decided about each."""
+    return Json(publishing.publications(pipeline.db, needing_person=needing_person, last=limit))
+
+
+@router.get("/observations")
+def observation_list(pipeline: Opened, limit: Limit = 50, before: Before = None) -> Json:
+    """Observations, newest first."""
+    return Json(observations.listing(pipeline.db, limit, before))
+
+
+@router.get("/observations/{id}")
+def observation(pipeline: Opened, id: Id) -> Json:
+    """An observation's coverage, holes and latest images. 0 is the data of no observation."""
+    return Json(observations.detail(pipeline, id))
+
+
+@router.get("/observations/{id}/charts")
+def observation_charts(pipeline: Opened, id: Id) -> Json:
+    """Significance against time, and each type's latest light curves."""
+    return Json(results.of_scope(pipeline, observation_scope(id)))
+
+
+@router.get("/analyses")
+def analysis_list(pipeline: Opened, filters: Annotated[analyses.Filters, Query()]) -> Json:
+    """A page of analyses. For the following one, add the parameters in `next`."""
+    return Json(analyses.listing(pipeline.db, filters))
+
+
+@router.get("/analyses/{id}")
+def one_analysis(pipeline: Opened, id: Id) -> Json:
+    """An analysis's values, inputs, attempts, files, XML and log, and why it is in its state."""
+    return Json(analysis.detail(pipeline, id))
+
+
+@router.get("/analyses/{id}/charts")
+def analysis_charts(pipeline: Opened, id: Id) -> Json:
+    """The series among its values and CSV files."""
+    return Json(analysis.charts_of(pipeline, id))
+
+
+@router.get("/monitoring")
+def monitor(pipeline: Opened) -> Json:
+    """Queues, jobs under way, time in each stage, errors by cause, and rows set aside."""
+    return Json(monitoring.detail(pipeline))
+
+
+@router.get("/configuration")
+def configuration(pipeline: Opened) -> Json:
+    """The analysis types, and the workflow as a graph."""
+    return Json(workflow.detail(pipeline))
+
+
+@router.get("/audit")
+def audit(pipeline: Opened, limit: Limit = 50, before: Before = None) -> Json:
+    """Who did what, newest first."""
+    return Json(overview.audit(pipeline.db, limit, before))
+
+
+@router.get("/changes", response_class=StreamingResponse)
+async def changes(request: Request, pipeline: PipelineName = None) -> StreamingResponse:
+    """Server-sent events: one whenever something may have changed. It ends after a minute."""
+    stream = request.app.state.watchers[request.app.state.site.name(pipeline)].stream()
+    return StreamingResponse(stream, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")

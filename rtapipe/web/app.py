@@ -1,0 +1,75 @@
+"""The application: its routes, behind the gate."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from rtapipe.errors import InputError, RtapipeError
+from rtapipe.web import api, assets, login, pages
+from rtapipe.web.changes import SharedRefreshes, Watcher
+from rtapipe.web.gate import Gate
+from rtapipe.web.responses import Json, problem, templates
+from rtapipe.web.site import Missing, Site
+from rtapipe.web.throttle import Throttle
+
+_HASHES_AT_ONCE = 2  # each takes 64 MiB
+
+
+def create_app(site: Site) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        for name in templates.list_templates():
+            templates.get_template(name)
+        yield
+        site.close()
+
+    app = FastAPI(
+        title="rtapipe",
+        version=version("rtapipe"),
+        description="Times are UTC; positions are ICRS, in degrees.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # both would load scripts from another host
+        redoc_url=None,
+        default_response_class=Json,
+        lifespan=lifespan,
+    )
+    app.state.site = site
+    app.state.throttle = Throttle()
+    app.state.hashing = asyncio.Semaphore(_HASHES_AT_ONCE)
+    app.state.watchers = {name: Watcher(site, name) for name in site.settings.pipelines}
+    for router in (pages.router, *api.ROUTERS, login.router, assets.router):
+        app.include_router(router)
+    describe = app.openapi
+    app.openapi = lambda: _with_token(describe())  # type: ignore[method-assign]
+    for kind in (RtapipeError, Missing, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(SharedRefreshes)
+    app.add_middleware(Gate, site=site)
+    return app
+
+
+def _with_token(schema: dict[str, Any]) -> dict[str, Any]:
+    """The gate stands before the routes, so FastAPI does not know of it."""
+    schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    schema["paths"]["/health"]["get"]["security"] = []
+    return schema | {"security": [{"token": []}]}
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return problem(request, error.status_code, error.detail)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return problem(
+            request, 422, f"{'.'.join(map(str, first['loc'][1:])) or 'body'}: {first['msg']}"
+        )
+    if isinstance(error, Missing | InputError):
+        return problem(request, 404 if isinstance(error, Missing) else 422, str(error))
+    is_known = hasattr(request.state, "user")  # a stranger learns no database's address
+    return problem(request, 503, str(error) if is_known else "the database does not answer")

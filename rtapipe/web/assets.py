@@ -1,0 +1,47 @@
+"""Scripts and styles, all from this host. Plotly's comes from its Python package."""
+
+import functools
+import gzip
+import hashlib
+import importlib.resources
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+
+from rtapipe.web.site import Missing
+
+router = APIRouter(include_in_schema=False)
+
+_FOLDER = Path(__file__).parent / "static"
+_SCRIPTS = {path.name: path for path in _FOLDER.glob("*.js")}
+
+
+@functools.cache
+def style() -> str:
+    sheets = ("theme", "layout", "parts", "forms")
+    return "".join((_FOLDER / f"{name}.css").read_text("utf-8") for name in sheets)
+
+
+@functools.cache
+def _asset(name: str) -> tuple[bytes, str]:
+    if name == "style.css":
+        content = style().encode()
+    elif name == "plotly.js":
+        content = (importlib.resources.files("plotly") / "package_data/plotly.min.js").read_bytes()
+    elif name in _SCRIPTS:
+        content = _SCRIPTS[name].read_bytes()
+    else:
+        raise Missing(f"there is no file {name!r}")
+    return gzip.compress(content, 4), f'W/"{hashlib.sha256(content).hexdigest()[:16]}"'
+
+
+@router.get("/static/{name}")
+def static(request: Request, name: str) -> Response:
+    packed, tag = _asset(name)
+    headers = {"ETag": tag, "Cache-Control": "private, no-cache", "Vary": "Accept-Encoding"}
+    if request.headers.get("If-None-Match") == tag:
+        return Response(status_code=304, headers=headers)
+    kind = "text/css" if name.endswith(".css") else "text/javascript"
+    if "gzip" in request.headers.get("Accept-Encoding", ""):
+        return Response(packed, 200, headers | {"Content-Encoding": "gzip"}, kind)
+    return Response(gzip.decompress(packed), 200, headers, kind)

@@ -1,0 +1,130 @@
+"""Numbers, times and names as people read them."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from rtapipe import times
+
+NOTHING = "\N{EN DASH}"
+SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
+
+_UNITS = {
+    **{"_cm2_s": "cm² s", "_deg2": "deg²", "_deg": "°", "_arcmin": "arcmin", "_arcsec": "arcsec"},
+    **{"_s": "s", "_ms": "ms", "_hz": "Hz", "_kev": "keV", "_mev": "MeV", "_gev": "GeV"},
+    **{"_tev": "TeV", "_erg": "erg", "_jy": "Jy", "_mag": "mag", "_mpc": "Mpc", "_mb": "MB"},
+    **{"_m": "m", "_sigma": SIGMA},
+}
+_CLOCKS = {"gps": "s, GPS", "met": "s, MET", "mjd": "MJD"}
+_FLUXES = ("flux", "flux_error", "flux_upper_limit")
+_SPANS = ((172_800, 86_400, "d"), (7200, 3600, "h"), (120, 60, "min"), (1, 1, "s"))
+
+
+def label(name: str, *, is_photon_flux: bool = False) -> tuple[str, str]:
+    """A value's name and its unit, which is the end of the name.
+
+    >>> label("livetime_s"), label("n_on"), label("gps")
+    (('livetime', 's'), ('n on', ''), ('gps', 's, GPS'))
+    """
+    ending = next((ending for ending in _UNITS if name.lower().endswith(ending)), None)
+    unit = _UNITS[ending] if ending else _CLOCKS.get(name, "")
+    if name.endswith("significance"):
+        unit = SIGMA
+    elif is_photon_flux and name in _FLUXES:
+        unit = "cm⁻² s⁻¹"
+    return (name[: -len(ending)] if ending else name).replace("_", " "), unit
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+def as_time(value: object) -> int | None:
+    """The instant, if this is ISO text with a date and a time."""
+    if not (isinstance(value, str) and 16 <= len(value) <= 35 and value[4] == value[7] == "-"):
+        return None
+    try:
+        return times.parse(value)
+    except ValueError:
+        return None
+
+
+def utc(time: str | datetime | None, decimals: int = 0) -> str:
+    """
+    >>> utc("2017-08-17T14:41:06.47+02:00", 2)
+    '2017-08-17 12:41:06.47 UTC'
+    """
+    if time is None:
+        return NOTHING
+    text = times.iso(times.parse(time))[: 20 + decimals].rstrip(".")
+    return f"{text.replace('T', ' ')} UTC"
+
+
+def duration(seconds: float | None) -> str:
+    """
+    >>> duration(0.0021), duration(42.31), duration(9000)
+    ('2.1 ms', '42 s', '2.5 h')
+    """
+    if seconds is None:
+        return NOTHING
+    size, unit = next(
+        ((size, unit) for least, size, unit in _SPANS if abs(seconds) >= least), (1e-3, "ms")
+    )
+    count = seconds / size
+    if abs(count) < 10:
+        return f"{count:.2g} {unit}" if count else "0 s"
+    return f"{count:,.0f} {unit}"
+
+
+def between(start: str | datetime, stop: str | datetime) -> float:
+    return (times.parse(stop) - times.parse(start)) / times.SECOND
+
+
+def ago(time: str | datetime | None) -> str:
+    if time is None:
+        return NOTHING
+    seconds = (times.now() - times.parse(time)) / times.SECOND
+    if abs(seconds) < 5:
+        return "just now"
+    return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
+
+
+def show(value: Any) -> str:
+    """
+    >>> show(2.5721e-11), show(1126259462.4272), show(197.45037), show(12000), show(True)
+    ('2.572e-11', '1126259462.427', '197.45', '12,000', 'yes')
+    """
+    if value is None:
+        return NOTHING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        if 1 <= abs(value) < 1e10:  # positions and clock readings need their decimals
+            return f"{value:.3f}".rstrip("0").rstrip(".")
+        return f"{value:.4g}"
+    if as_time(value) is not None:
+        return utc(value, 3)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= 2000 else f"{text[:2000]}…"
+
+
+def sigma(value: object) -> str:
+    return f"{value:.1f} {SIGMA}" if is_number(value) else NOTHING
+
+
+def position(place: dict[str, Any]) -> str:
+    if place["ra_deg"] is None:
+        return NOTHING
+    return f"{place['ra_deg']:.3f}°, {place['dec_deg']:+.3f}°"
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (utc, duration, between, ago, show, sigma, position, counted)
+}

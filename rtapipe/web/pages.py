@@ -1,0 +1,111 @@
+"""The pages. Each is a view and a template."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rtapipe.client import circulars
+from rtapipe.logic.agenda import observation_scope
+from rtapipe.model.vocabulary import STATES
+from rtapipe.web.requests import Before, Id, Opened
+from rtapipe.web.responses import page
+from rtapipe.web.views import (
+    analyses,
+    analysis,
+    events,
+    monitoring,
+    observations,
+    overview,
+    workflow,
+)
+from rtapipe.web.views.analyses import Filters
+from rtapipe.web.views.records import record, require
+
+router = APIRouter(include_in_schema=False)
+
+_PAGE, _EXCERPT = 30, 15
+
+
+@router.get("/")
+def home(request: Request, pipeline: Opened) -> Response:
+    return page(request, "overview", **overview.detail(pipeline))
+
+
+@router.get("/events")
+def event_list(
+    request: Request, pipeline: Opened, before: Before = None, search: str = ""
+) -> Response:
+    found = events.listing(pipeline.db, _PAGE, before, search)
+    return page(request, "events", events=found["items"], before=found["before"], search=search)
+
+
+@router.get("/events/{id}")
+def event(request: Request, pipeline: Opened, id: Id) -> Response:
+    found = events.detail(pipeline, id)
+    own = analyses.listing(pipeline.db, Filters(event_id=id, limit=_EXCERPT))
+    return page(request, "event", event=found, analyses=own)
+
+
+@router.get("/events/{id}/visibility")
+def visibility(request: Request, pipeline: Opened, id: Id) -> Response:
+    return page(request, "visibility", **events.visibility(pipeline.db, id))
+
+
+@router.get("/events/{id}/circulars")
+def drafts(request: Request, pipeline: Opened, id: Id) -> Response:
+    found = record(require(pipeline.db, "event", id))
+    return page(request, "circulars", event=found, drafts=circulars.drafts(pipeline.db, id))
+
+
+@router.get("/observations")
+def observation_list(request: Request, pipeline: Opened, before: Before = None) -> Response:
+    return page(request, "observations", found=observations.listing(pipeline.db, _PAGE, before))
+
+
+@router.get("/observations/{id}")
+def observation(request: Request, pipeline: Opened, id: Id) -> Response:
+    found = observations.detail(pipeline, id)
+    own = analyses.listing(pipeline.db, Filters(limit=_EXCERPT), observation_scope(id))
+    return page(request, "observation", observation=found, analyses=own)
+
+
+@router.get("/analyses")
+def analysis_list(
+    request: Request, pipeline: Opened, filters: Annotated[Filters, Query()]
+) -> Response:
+    return page(
+        request,
+        "analyses",
+        analyses=analyses.listing(pipeline.db, filters),
+        filters=filters,
+        chosen=filters.model_dump(exclude_defaults=True, exclude={"before", "offset"}),
+        states=STATES,
+        types=pipeline.db.column("SELECT name FROM analysis_type ORDER BY name"),
+    )
+
+
+@router.get("/analyses/{id}")
+def one_analysis(request: Request, pipeline: Opened, id: Id) -> Response:
+    found = analysis.detail(pipeline, id)
+    singles, tables = analysis.arranged(found["values"])
+    return page(request, "analysis", analysis=found, singles=singles, tables=tables)
+
+
+@router.get("/monitoring")
+def monitor(request: Request, pipeline: Opened) -> Response:
+    return page(request, "monitoring", **monitoring.detail(pipeline))
+
+
+@router.get("/configuration")
+def configuration(request: Request, pipeline: Opened) -> Response:
+    return page(request, "configuration", **workflow.detail(pipeline))
+
+
+@router.get("/audit")
+def audit(request: Request, pipeline: Opened, before: Before = None) -> Response:
+    return page(request, "audit", found=overview.audit(pipeline.db, 2 * _PAGE, before))
+
+
+@router.get("/docs")
+def api_reference(request: Request) -> Response:
+    return page(request, "docs", schema=request.app.openapi())

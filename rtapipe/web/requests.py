@@ -1,0 +1,22 @@
+"""What routes ask of a request."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+
+from rtapipe.client import Pipeline
+from rtapipe.web.views.records import LARGEST_ID
+
+PipelineName = Annotated[str | None, Query(description="Default: the first of the settings file.")]
+
+
+def _open(request: Request, pipeline: PipelineName = None) -> Iterator[Pipeline]:
+    with request.app.state.site.open(pipeline) as opened:
+        yield opened
+
+
+Opened = Annotated[Pipeline, Depends(_open, scope="function")]
+Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+Before = Annotated[int | None, Query(ge=1, le=LARGEST_ID, description="From the last answer.")]
+Limit = Annotated[int, Query(ge=1, le=1000)]

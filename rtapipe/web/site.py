@@ -1,0 +1,75 @@
+"""What all requests share: the settings, and connections to the pipelines."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pydantic import Field
+
+from rtapipe.client import Pipeline, accounts
+from rtapipe.errors import UnavailableError
+from rtapipe.settings import Section, Settings
+
+_LONGEST_IDLE_S = 30  # a server may have dropped a connection that is older
+
+
+class WebSettings(Section):
+    title: str = "rtapipe"
+    session_hours: float = Field(default=7 * 24, gt=0, le=366 * 24)
+    proxies: list[str] = Field(default=["127.0.0.1", "::1"])  # whose X-Forwarded-* count
+
+
+class Missing(Exception):
+    """What a request names does not exist."""
+
+
+class Site:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.web = settings.section("web", WebSettings)
+        self.home = accounts.home(settings)
+        self.is_closing = False
+        self._idle: dict[str, deque[tuple[float, Pipeline]]] = {
+            name: deque() for name in settings.pipelines
+        }
+
+    def name(self, given: str | None) -> str:
+        name = (given or self.home).lower()
+        if name not in self._idle:
+            raise Missing(f"there is no pipeline {given!r}")
+        return name
+
+    @contextmanager
+    def open(self, name: str | None = None) -> Iterator[Pipeline]:
+        """Lend a connection; by default, to the pipeline that keeps the users."""
+        name = self.name(name)
+        pipeline = self._take(name)
+        try:
+            yield pipeline
+        except UnavailableError:
+            self._drop(name)  # the others have lost their server too
+            pipeline.close()
+            raise
+        except BaseException:
+            pipeline.close()
+            raise
+        self._idle[name].append((time.monotonic(), pipeline))
+
+    def close(self) -> None:
+        for name in self._idle:
+            self._drop(name)
+
+    def _take(self, name: str) -> Pipeline:
+        with suppress(IndexError):
+            while True:
+                since, pipeline = self._idle[name].pop()
+                if time.monotonic() - since < _LONGEST_IDLE_S:
+                    return pipeline
+                pipeline.close()
+        return Pipeline(self.settings, name)
+
+    def _drop(self, name: str) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle[name].pop()[1].close()

@@ -1,0 +1,140 @@
+"""Charts from whatever a tool returns: lists of numbers, and tables that have a time."""
+
+import csv
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from rtapipe import times
+from rtapipe.web import formats
+from rtapipe.web.formats import as_time, is_number
+from rtapipe.web.views.records import Record
+
+MOST_POINTS = 15_000
+_MOST_CURVES, _MOST_QUANTITIES, _MOST_CSV_BYTES = 14, 12, 4 * 2**20
+_STARTS, _STOPS = ("tstart", "start", "time"), ("tstop", "stop")
+_GROUPS = ("detector", "analysis_type", "emin", "emax", "source_name")
+_FIRST = ("rate", "flux", "significance", "excess")
+_NOT_DRAWN = ("id", "analysis_id", "ra_deg", "dec_deg", *_GROUPS)
+_LISTS_OF_FINDINGS = ("bursts", "set_aside", "sources", "detections")
+
+
+def of_job(values: Record, tables: Sequence[Path], zero: int | None = None) -> list[Record]:
+    """Times are in seconds from `zero`, if it is given."""
+    is_flux = "flux_emin_tev" in values
+    found = []
+    for name, value in values.items():
+        if not isinstance(value, list) or len(value) < 2 or name in _LISTS_OF_FINDINGS:
+            continue
+        if all(isinstance(item, dict) for item in value):
+            found.append(of_table(name, value, zero, is_photon_flux=is_flux))
+        elif all(item is None or is_number(item) for item in value):
+            curve = {
+                "name": "",
+                "x": list(range(len(value[:MOST_POINTS]))),
+                "y": value[:MOST_POINTS],
+            }
+            quantity = {"label": _label(name, is_flux), "curves": [curve]}
+            found.append({"title": name, "x_label": "index", "quantities": [quantity]})
+    if not values.get("bins"):  # else the file says the same
+        found += [of_table(path.name, list(_read_csv(path)), zero) for path in tables]
+    return [chart for chart in found if chart]
+
+
+def of_table(
+    title: str, rows: Sequence[Record], zero: int | None, *, is_photon_flux: bool = False
+) -> Record | None:
+    """One curve for each detector or type, and a choice among the columns of numbers."""
+    if not rows or not (start := next((k for k in _STARTS if as_time(rows[0].get(k))), None)):
+        return None
+    stop = next((key for key in _STOPS if key in rows[0]), start)
+    groups: dict[str, list[Record]] = defaultdict(list)
+    for row in rows[:MOST_POINTS]:
+        if (begins := as_time(row.get(start))) is not None:
+            ends = as_time(row.get(stop)) or begins
+            name = " ".join([str(row[key]) for key in _GROUPS if row.get(key) is not None])
+            groups[name].append(_with_rate(row) | {"": ((begins + ends) // 2, ends - begins)})
+    columns = dict.fromkeys(
+        key
+        for group in groups.values()
+        for row in (*group[:50], *group[-50:])
+        for key, value in row.items()
+        if is_number(value) and key not in _NOT_DRAWN and not key.endswith(("_error", "_limit"))
+    )
+    names = [*(key for key in _FIRST if key in columns), *(k for k in columns if k not in _FIRST)]
+    if "rate" in rows[0].keys() ^ columns.keys():
+        names = ["rate"]  # of a detector's counts, which say nothing more
+    shown = dict(itertools.islice(groups.items(), _MOST_CURVES))
+    for group in shown.values():
+        group.sort(key=lambda row: row[""])
+    quantities = [
+        {
+            "label": "rate (counts/s)"
+            if key not in rows[0] and key == "rate"
+            else _label(key, is_photon_flux),
+            "curves": [_curve(name, group, key, zero) for name, group in shown.items()],
+        }
+        for key in names[:_MOST_QUANTITIES]
+    ]
+    if len(rows) > MOST_POINTS or len(groups) > len(shown):
+        title += " (only part of it)"
+    x_label = "UTC" if zero is None else f"seconds from {formats.utc(times.iso(zero), 3)}"
+    chart = {"title": title, "x_label": x_label, "zero": zero is not None, "quantities": quantities}
+    return chart if quantities else None
+
+
+def _with_rate(row: Record) -> Record:
+    counts, exposure, background = map(row.get, ("counts", "exposure_s", "background"))
+    if "rate" in row or not (is_number(counts) and is_number(exposure) and exposure):
+        return row
+    expected = background / exposure if is_number(background) else None
+    return row | {"rate": counts / exposure, "rate_background": expected}
+
+
+def _curve(name: str, rows: list[Record], key: str, zero: int | None) -> Record:
+    def column(key: str) -> list[Any]:
+        return [value if is_number(value := row.get(key)) else None for row in rows]
+
+    middles = [row[""][0] for row in rows]
+    curve: Record = {
+        "name": name,
+        "x": list(map(times.iso, middles)) if zero is None else [(m - zero) / 1e6 for m in middles],
+        "width_s": [row[""][1] / 1e6 for row in rows],
+        "y": column(key),
+    }
+    for part in ("error", "background", "upper_limit"):
+        if any(value is not None for value in column(f"{key}_{part}")):
+            curve[part] = column(f"{key}_{part}")
+    if "upper_limit" in curve:  # a bin shows its measurement or its limit, never both
+        for number, row in enumerate(rows):
+            is_limit = row.get("is_upper_limit") in (True, "True") or curve["y"][number] is None
+            curve["y" if is_limit else "upper_limit"][number] = None
+    if "analysis_id" in rows[0]:
+        curve["analyses"] = column("analysis_id")
+    return curve
+
+
+def _label(name: str, is_photon_flux: bool) -> str:
+    words, unit = formats.label(name, is_photon_flux=is_photon_flux)
+    return f"{words} ({unit})" if unit else words
+
+
+def _read_csv(path: Path) -> Iterator[Record]:
+    try:
+        if path.stat().st_size <= _MOST_CSV_BYTES:
+            with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
+                for row in itertools.islice(csv.DictReader(file), MOST_POINTS + 1):
+                    yield {key: _cell(text) for key, text in row.items() if key}
+    except (OSError, csv.Error):
+        return  # it is still offered as a file
+
+
+def _cell(text: str | None) -> Any:
+    try:
+        number = float(text or "")
+    except ValueError:
+        return text or None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,107 @@
+"""Observations, and which data have come. Number 0 stands for the data of no observation."""
+
+from rtapipe import intervals, times
+from rtapipe.client import Pipeline
+from rtapipe.logic.agenda import observation_scope
+from rtapipe.model import Database, Row
+from rtapipe.web.views import analysis, results
+from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, records, require
+
+_MOST_SPANS, _MOST_DRAWN = 4000, 300
+_CONTINUOUS = {"id": 0, "name": "Data of no observation", "tstart": None, "tstop": None}
+
+
+def listing(db: Database, limit: int, before: int | None = None) -> Record:
+    rows = db.all(
+        f"SELECT * FROM known_observation WHERE id < :before ORDER BY id DESC LIMIT {limit + 1}",
+        before=before or LARGEST_ID,
+    )
+    return paged(records(rows), limit) | {
+        "timeline": _overall(db, rows[:limit]),
+        "continuous": timeline(db, None),
+    }
+
+
+def detail(pipeline: Pipeline, observation_id: int) -> Record:
+    db, scope = pipeline.db, observation_scope(observation_id)
+    row = require(db, "known_observation", observation_id) if observation_id else None
+    newest = results.newest_ids(results.latest_of_all(db, scope, 1))
+    # A window of the middle may end last, so the version also follows the pipeline's jobs.
+    version = db.value("SELECT COUNT(*) FROM analysis WHERE state IN ('queued', 'running')")
+    return (record(row) if row else _CONTINUOUS) | {
+        "timeline": timeline(db, row),
+        "images": analysis.images_of(pipeline, newest),
+        "version": f"{newest} {db.next_id('job')} {version}",
+    }
+
+
+def timeline(db: Database, observation: Row | None) -> Record | None:
+    """A lane for each data type: what was delivered, declared a gap or bad, or is missing."""
+    number = observation.id if observation else 0
+    tracks = db.all("SELECT * FROM track WHERE observation_id = :id ORDER BY data_type", id=number)
+    if not tracks:
+        return None
+    most = max(_MOST_SPANS // len(tracks), 100)
+    sql = f"""SELECT start_us, stop_us, is_gap, origin FROM coverage WHERE track_id = :id
+        ORDER BY start_us DESC LIMIT {most}"""
+    spans = [db.all(sql, id=track.id) for track in tracks]
+    start, stop = min(t.start_us for t in tracks), max(t.stop_us for t in tracks)
+    if observation:
+        start, stop = min(start, observation.start_us), max(stop, observation.stop_us or stop)
+    start = max([start, *(rows[-1].start_us for rows in spans if len(rows) == most)])
+    bad = db.all(
+        """SELECT * FROM known_bad_time WHERE stop_us > :start AND start_us < :stop
+        AND COALESCE(observation_id, :id) = :id""",
+        start=start,
+        stop=stop,
+        id=number,
+    )
+    lanes = []
+    for track, rows in zip(tracks, spans, strict=True):
+        name = track.data_type.lower()
+        own = [(b.start_us, b.stop_us) for b in bad if (b.data_type or name).lower() == name]
+        kinds = {
+            "data": intervals.merge(row[:2] for row in rows if not row.is_gap),
+            "gap": intervals.merge([*own, *(row[:2] for row in rows if row.is_gap)]),
+            "hole": intervals.holes(intervals.merge([*own, *(r[:2] for r in rows)]), start, stop),
+        }
+        origins = sorted({row.origin for row in rows} - {"live"})
+        lanes.append(_lane(track.data_type, kinds, start, stop) | {"origins": origins})
+    return {"tstart": times.iso(start), "tstop": times.iso(stop), "lanes": lanes}
+
+
+def _overall(db: Database, rows: list[Row]) -> Record | None:
+    """When each instrument observed, over the last day that has an observation."""
+    if not rows:
+        return None
+    sql = "SELECT observation_id, MAX(stop_us) FROM track WHERE observation_id IN :ids GROUP BY 1"
+    latest = dict(db.all(sql, ids=[row.id for row in rows if row.stop_us is None]))
+    stops = {row.id: row.stop_us or latest.get(row.id, row.start_us + 1) for row in rows}
+    stop = max(stops.values())
+    start = min(row.start_us for row in rows if stops[row.id] > stop - times.DAY)
+    lanes = []
+    for name in sorted({row.instrument or "" for row in rows}):
+        own = [(row.start_us, stops[row.id]) for row in rows if (row.instrument or "") == name]
+        lane = _lane(name or "observing", {"data": intervals.merge(own)}, start, stop)
+        lanes.append(lane | {"origins": []})
+    return {"tstart": times.iso(start), "tstop": times.iso(stop), "lanes": lanes}
+
+
+def _lane(name: str, kinds: dict[str, list[intervals.Span]], start: int, stop: int) -> Record:
+    kinds = {kind: intervals.clip(spans, start, stop) for kind, spans in kinds.items()}
+    missing_s = intervals.length(kinds.get("hole", ())) / times.SECOND
+    lane: Record = {"name": name, "holes": len(kinds.get("hole", ())), "missing_s": missing_s}
+    return lane | {
+        "spans": [
+            {"kind": kind, "tstart": times.iso(low), "tstop": times.iso(high)}
+            for kind, spans in kinds.items()
+            for low, high in _coarse(spans, (stop - start) // _MOST_DRAWN)
+        ]
+    }
+
+
+def _coarse(spans: list[intervals.Span], slack: int) -> list[intervals.Span]:
+    """Too many to draw: join those that a screen could not tell apart."""
+    if len(spans) <= _MOST_DRAWN:
+        return spans
+    return [(low, high - slack) for low, high in intervals.merge((a, b + slack) for a, b in spans)]

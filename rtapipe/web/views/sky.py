@@ -1,0 +1,142 @@
+"""An event on the sky: its credible regions, our pointings and our results."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import contourpy
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rtapipe import sky, times
+from rtapipe.logic.agenda import event_scope
+from rtapipe.model import Database, Row
+from rtapipe.sky import healpix
+from rtapipe.sky.healpix import Floats
+from rtapipe.sky.maps import SkyMap
+from rtapipe.web.views.records import Memo, Record, as_number, require, value_of
+
+Frame = Literal["icrs", "galactic"]
+Line = list[tuple[float, float]]
+
+LEVELS = (0.9, 0.5)
+_GRID, _MOST_POINTINGS, _MOST_RESULTS = 200, 100, 20_000
+_GALACTIC_POLE = 192.85948, 27.12825
+
+_memo = Memo(64)
+
+
+def of_event(db: Database, event_id: int, frame: Frame) -> Record:
+    """Every position is a pair, longitude and latitude, in degrees."""
+
+    def placed(points: Iterable[tuple[float, float]]) -> Line:
+        return list(points) if frame == "icrs" else [sky.to_galactic(*point) for point in points]
+
+    event = require(db, "event", event_id)
+    results = db.all(
+        f"""SELECT a.id, a.ra_deg, a.dec_deg, {value_of("significance")} AS significance
+        FROM analysis a WHERE a.scope = :scope AND a.is_current = 1 AND a.ra_deg IS NOT NULL
+        AND a.result_values IS NOT NULL LIMIT {_MOST_RESULTS}""",
+        scope=event_scope(event_id),
+    )
+    detections = db.all(
+        """SELECT name, ra_deg, dec_deg FROM detection WHERE ra_deg IS NOT NULL AND unconfirmed = 0
+        AND analysis_id IN (SELECT id FROM analysis WHERE scope = :scope) LIMIT 100""",
+        scope=event_scope(event_id),
+    )
+    return {
+        "frame": frame,
+        "best": placed([] if event.ra_deg is None else [(event.ra_deg, event.dec_deg)]),
+        "regions": [
+            {"name": name, "lines": list(map(placed, lines))} for name, lines in _regions(db, event)
+        ],
+        "galactic_plane": placed(circle(*_GALACTIC_POLE, 90)),
+        "pointings": [
+            {
+                "name": row.name,
+                "centre": placed([(row.ra_deg, row.dec_deg)])[0],
+                "field": placed(circle(row.ra_deg, row.dec_deg, row.radius) if row.radius else []),
+            }
+            for row in _pointings(db, event)
+        ],
+        "results": {
+            "ids": [row.id for row in results],
+            "positions": placed((row.ra_deg, row.dec_deg) for row in results),
+            "significance": [as_number(row.significance) for row in results],
+        },
+        "detections": [
+            {"name": row.name, "position": placed([(row.ra_deg, row.dec_deg)])[0]}
+            for row in detections
+        ],
+    }
+
+
+def _regions(db: Database, event: Row) -> list[tuple[str, list[Line]]]:
+    content = db.value("SELECT content FROM sky_map WHERE id = :id", id=event.sky_map_id)
+    if content:
+        return _memo.get(content, lambda: contours(SkyMap.from_bytes(content)))
+    radius = event.error_deg if event.radius90_deg is None else event.radius90_deg
+    if event.ra_deg is None or not radius or radius >= 180:
+        return []
+    name = "error circle" if event.radius90_deg is None else "90% region"
+    return [(name, [circle(event.ra_deg, event.dec_deg, radius)])]
+
+
+def contours(sky_map: SkyMap) -> list[tuple[str, list[Line]]]:
+    """Traced on a plane around the peak that is just large enough, so that any size is sharp."""
+    ra, dec = np.radians(sky_map.sample(2000))
+    distances = np.degrees(healpix.distances(*sky_map.peak, ra, dec))
+    inside = sky_map.credible_level_at(np.degrees(ra), np.degrees(dec)) <= LEVELS[0] + 0.03
+    reach = min(1.2 * float(distances[inside].max() if inside.any() else distances.max()), 180)
+    axis = np.linspace(-reach, reach, _GRID)
+    east, north = np.meshgrid(axis, axis)
+    levels = sky_map.credible_level_at(*map(np.ravel, _from_plane(*sky_map.peak, east, north)))
+    grid = np.ma.masked_where(np.hypot(east, north) > 180, levels.reshape(east.shape))
+    tracer = contourpy.contour_generator(axis, axis, grid, line_type="Separate")
+    return [
+        (
+            f"{level:.0%} region",
+            [
+                _line(*_from_plane(*sky_map.peak, *np.asarray(each).T))
+                for each in tracer.lines(level)
+            ],
+        )
+        for level in LEVELS
+    ]
+
+
+def circle(ra_deg: float, dec_deg: float, radius_deg: float) -> Line:
+    turn = np.linspace(0, 2 * np.pi, 181 if radius_deg > 10 else 61)
+    return _line(
+        *_from_plane(ra_deg, dec_deg, radius_deg * np.sin(turn), radius_deg * np.cos(turn))
+    )
+
+
+def _from_plane(ra: float, dec: float, east: ArrayLike, north: ArrayLike) -> tuple[Floats, Floats]:
+    """The inverse of the azimuthal equidistant projection."""
+    distance, angle = np.radians(np.hypot(east, north)), np.arctan2(east, north)
+    sine, cosine = np.sin(np.radians(dec)), np.cos(np.radians(dec))
+    up = np.sin(distance) * np.cos(angle)
+    x, y = cosine * np.cos(distance) - sine * up, np.sin(distance) * np.sin(angle)
+    z = sine * np.cos(distance) + cosine * up
+    return (ra + np.degrees(np.arctan2(y, x))) % 360, np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+
+def _line(ra: Floats, dec: Floats) -> Line:
+    return list(zip(ra.round(5).tolist(), dec.round(5).tolist(), strict=True))
+
+
+def _pointings(db: Database, event: Row) -> list[Row]:
+    """Of the observations during the event's analyses, or else at its time."""
+    sql = "SELECT MIN(start_us), MAX(stop_us) FROM analysis WHERE scope = :scope"
+    span = db.one(sql, scope=event_scope(event.id)) or ()
+    known = [instant for instant in (*span, event.time_us) if instant is not None]
+    return db.all(
+        f"""SELECT o.name, o.ra_deg, o.dec_deg, i.fov_radius_deg AS radius
+        FROM known_observation o LEFT JOIN instrument i ON i.name = o.instrument
+        WHERE o.ra_deg IS NOT NULL AND o.start_us <= :stop
+        AND (o.stop_us >= :start OR (o.stop_us IS NULL AND :start <= :now))
+        ORDER BY o.start_us LIMIT {_MOST_POINTINGS}""",
+        start=min(known, default=None),
+        stop=max(known, default=None),
+        now=times.now(),
+    )

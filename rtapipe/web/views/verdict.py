@@ -1,0 +1,193 @@
+"""What became of an event, in one line. It claims no more than the tools have said."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from rtapipe.logic.agenda import event_scope
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import UNFINISHED
+from rtapipe.web import formats
+from rtapipe.web.formats import counted, is_number, show, sigma
+from rtapipe.web.views.records import Memo, as_flag, as_number, value_of
+
+Code = Literal[
+    "retracted", "detected", "unconfirmed", "waiting", "nothing_seen", "analysed", "failed",
+    "not_observed", "cancelled", "not_followed",
+]  # fmt: skip
+
+_memo = Memo(2000)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    code: Code
+    title: str
+    text: str
+    analysis_id: int | None = None  # the one that it rests on
+
+
+class Best(NamedTuple):
+    """A type's leading result. They sort by what matters most."""
+
+    detected: bool
+    observed: bool
+    has_verdict: bool
+    significance: float
+    id: int
+    analysis_type: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    states: Counter[str]  # of the current analyses
+    best: list[Best]  # one for each type, the leading first
+    version: str  # changes when the results do
+
+
+def tally(db: Database, event_id: int) -> Tally:
+    scope = event_scope(event_id)
+    rows = db.all(
+        """SELECT state, COUNT(*) AS size, MAX(ended_us) AS ended FROM analysis
+        WHERE scope = :scope AND is_current = 1 GROUP BY state""",
+        scope=scope,
+    )
+    states = Counter({row.state: row.size for row in rows})
+    version = next((f"{row.size}-{row.ended}" for row in rows if row.state == "succeeded"), "")
+    best = _memo.get((db.label, scope, version), lambda: _best(db, scope)) if version else []
+    return Tally(states, best, version)
+
+
+def _best(db: Database, scope: str) -> list[Best]:
+    rows = db.all(
+        f"""SELECT a.id, a.analysis_type, {value_of("detected")} AS detected,
+            {value_of("observed")} AS observed, {value_of("significance")} AS significance
+        FROM analysis a WHERE a.scope = :scope AND a.is_current = 1
+        AND a.result_values IS NOT NULL""",
+        scope=scope,
+    )
+    leaders: dict[tuple[str, str, str], tuple[float, int]] = {}
+    for number, name, detected, observed, significance in rows:
+        height = as_number(significance)
+        entry, key = (-1e300 if height is None else height, number), (name, detected, observed)
+        leaders[key] = max(entry, leaders.get(key, entry))
+    best = sorted(
+        Best(bool(as_flag(said)), as_flag(seen) is not False, as_flag(said) is not None, *top, name)
+        for (name, said, seen), top in leaders.items()
+    )
+    return sorted({each.analysis_type: each for each in best}.values(), reverse=True)
+
+
+def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> Verdict:
+    states = found.states
+    unfinished = sum(states[state] for state in UNFINISHED)
+    others = [
+        f" {counted(count, 'analysis', 'analyses')} {what}."
+        for count, what in ((unfinished, "to come"), (states["failed"], "failed"))
+        if count
+    ]
+    rest = "".join(others)
+    if event.is_retracted:
+        return Verdict("retracted", "Retracted", "Its sender withdrew it.")
+    if event.unconfirmed:
+        return Verdict("unconfirmed", "Unconfirmed", "A later analysis did not find it again.")
+    best = next((each for each in found.best if each.observed or each.detected), None)
+    if best and best.detected:
+        return Verdict("detected", "Detected", _detected(db, best) + rest, best.id)
+    if raised := _raised(db, event):
+        height = "" if raised.significance is None else f" at {sigma(raised.significance)}"
+        text = f"Found by {raised.detected_by}{height}.{rest}"
+        return Verdict("detected", "Detected", text, raised.analysis_id)
+    if unfinished:
+        so_far = " Nothing seen so far." if best and best.has_verdict else ""
+        return Verdict("waiting", "Waiting", f"{waits_for or ''}{rest}{so_far}".strip())
+    if best:
+        return _undetected(db, best, rest)
+    if states["failed"]:
+        return Verdict("failed", "Failed", f"There is no result.{rest}")
+    if states["succeeded"] or states["no_data"]:
+        return Verdict("not_observed", "Not observed", "We have no data of that time and place.")
+    if states["cancelled"]:
+        return Verdict("cancelled", "Cancelled", "Its analyses were cancelled.")
+    if waits_for:
+        return Verdict("waiting", "Waiting", waits_for)
+    return Verdict("not_followed", "No analyses", "Nothing has started on it.")
+
+
+def leading(db: Database, event: Row, found: Tally) -> list[int]:
+    """The analyses worth a look: each type's best, and the one that raised the event."""
+    raised = _raised(db, event) if event.detected_by else None
+    first = [raised.analysis_id] if raised and raised.analysis_id else []
+    return list(dict.fromkeys([*first, *(each.id for each in found.best)]))
+
+
+def _raised(db: Database, event: Row) -> Row | None:
+    """The strongest detection that made this event, or that one of its analyses made."""
+    rows = db.all(
+        """SELECT detected_by, significance, analysis_id FROM detection WHERE unconfirmed = 0
+        AND analysis_id IN (SELECT id FROM analysis WHERE scope = :scope)
+        UNION ALL SELECT detected_by, significance, analysis_id FROM detection
+        WHERE unconfirmed = 0 AND trigger_id = :own""",
+        scope=event_scope(event.id),
+        own=event.trigger_id if event.detected_by else None,
+    )
+    if rows:
+        return max(rows, key=lambda row: row.significance or 0)
+    # Another pipeline's detection leaves only its alert here.
+    sql = "SELECT detected_by, NULL AS significance, NULL AS analysis_id FROM event WHERE id = :id"
+    return db.one(sql, id=event.id) if event.detected_by else None
+
+
+def _values(db: Database, best: Best) -> tuple[dict[str, Any], str]:
+    row = db.one("SELECT result_values, partial FROM analysis WHERE id = :id", id=best.id)
+    assert row
+    return json.loads(row.result_values), " on partial data" if row.partial else ""
+
+
+def _height(values: dict[str, Any]) -> str | None:
+    if not is_number(values.get("significance")):
+        return f"SNR {values['snr']:.1f}" if is_number(values.get("snr")) else None
+    after = values.get("post_trials_significance")
+    trials = f" ({sigma(after)} after trials)" if is_number(after) else ""
+    return sigma(values["significance"]) + trials
+
+
+def _detected(db: Database, best: Best) -> str:
+    values, partial = _values(db, best)
+    return f"{_height(values) or 'Seen'} in {best.analysis_type}{partial}."
+
+
+def _undetected(db: Database, best: Best, rest: str) -> Verdict:
+    values, partial = _values(db, best)
+    height = _height(values)
+    where = f"in {best.analysis_type}{partial}"
+    if not best.has_verdict:
+        most = f"At most {height} {where}. " if height else ""
+        text = f"{most}The tool does not say whether it detected anything.{rest}"
+        return Verdict("analysed", "Analysed", text, best.id)
+    limit = f", where {limit}" if (limit := _limit(values)) else ""
+    text = f"At most {height} {where}" if height else f"No detection {where}"
+    return Verdict("nothing_seen", "Nothing seen", f"{text}{limit}.{rest}", best.id)
+
+
+def _limit(values: dict[str, Any]) -> str:
+    """The built-in tools' limits, or any value that calls itself one."""
+    listed = values.get("upper_limits")
+    usable = [
+        each
+        for each in (listed if isinstance(listed, list) else ())
+        if isinstance(each, dict) and all(is_number(each.get(k)) for k in ("counts", "duration_s"))
+    ]
+    if usable:
+        limit = min(usable, key=lambda each: (abs(each["duration_s"] - 1), each["counts"]))
+        where = f" ({limit['detector']})" if "detector" in limit else ""
+        return f"the limit is {limit['counts']:.0f} counts in {show(limit['duration_s'])} s{where}"
+    for name, value in values.items():
+        if "upper_limit" in name and is_number(value):
+            low = values.get("flux_emin_tev")
+            words, unit = formats.label(name, is_photon_flux=low is not None)
+            high = values.get("flux_emax_tev")
+            band = f" from {show(low)} to {show(high)} TeV" if high else f" above {show(low)} TeV"
+            return f"the {words} is {value:.3g} {unit}".strip() + (band if low else "")
+    return ""
