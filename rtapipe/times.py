@@ -62,8 +62,8 @@ def _from_text(text: str) -> datetime:
 def _from_rare_spelling(text: str) -> datetime:
     """Ordinal dates, 24:00, leap seconds, lower case and a trailing zone name."""
     text = re.sub(r"\s*(UTC|UT|GMT|Z)$", "", text.strip().upper())
-    if ordinal := re.match(r"(\d{4})-(\d{3})(?!\d)", text):
-        day = datetime.strptime(ordinal[0], "%Y-%j")
+    if ordinal := re.match(r"(\d{4})-?(\d{3})(?!\d)", text):
+        day = datetime.strptime(ordinal[1] + ordinal[2], "%Y%j")
         if day.year != int(ordinal[1]):
             raise ValueError(text)
         text = day.date().isoformat() + text[ordinal.end() :]
