@@ -34,6 +34,7 @@ class Configuration:
         self._rows = _by_name(db, "analysis_type")
         self.problems: dict[str, str] = {}  # by the name of the type that they put out of use
         self.recipes: dict[str, str] = {}
+        self.types: dict[str, AnalysisType] = {}
         self.types = self._read_types()  # parents before children, then by priority
         self.enabled = [kind for kind in self.types.values() if kind.enabled]
         self.on_alert = [kind for kind in self.enabled if kind.starts_on == "alert"]
@@ -84,11 +85,12 @@ class Configuration:
         return f"{source.base_uri.removesuffix('/')}/{uri}" if uri else str(source.base_uri)
 
     def _read_types(self) -> dict[str, AnalysisType]:
-        types: dict[str, AnalysisType] = {}
-        order = self._parents_first()
-        for key in order:
+        types = self.types
+        for key in self._parents_first():
             try:
-                types[key] = self._read_type(self._rows[key], types)
+                kind = self._read_type(self._rows[key], types)
+                _check_windowing(self.ancestry(kind))
+                types[key] = kind
             except ConfigurationError as error:
                 self.problems[self._rows[key].name] = str(error)
         first = sorted(types, key=lambda key: -types[key].priority)
@@ -126,6 +128,7 @@ class Configuration:
         tool, parameters = self._read_tool(row), _parameters(row.parameters)
         recipe = json.dumps({"tool": dataclasses.asdict(tool), "parameters": parameters})
         self.recipes[digest(recipe)] = recipe
+        least_lookback_s = self._tools[tool.name.lower()].lookback_s if starts_on == "data" else 0
         return AnalysisType(
             name=row.name,
             tool=dataclasses.replace(tool, home=str(self.home), **self._absolute_paths(tool)),
@@ -137,7 +140,7 @@ class Configuration:
             window=row.window_s and times.micros(row.window_s),
             step=row.step_s and times.micros(row.step_s),
             bin=row.bin_s and times.micros(row.bin_s),
-            lookback=times.micros(row.lookback_s),
+            lookback=times.micros(max(row.lookback_s, least_lookback_s)),
             partial=bool(row.partial),
             position=row.position.lower(),
             grid_nside=row.grid_nside and int(row.grid_nside),
@@ -180,6 +183,19 @@ class Configuration:
         if tool.container and "://" not in tool.container:
             paths["container"] = tool.container
         return {key: str(self.home / Path(path).expanduser()) for key, path in paths.items()}
+
+
+def _check_windowing(ancestry: list[AnalysisType]) -> None:
+    """A post-analysis that runs for each window needs its parents to have the same ones."""
+    if any(kind.windowing == "observation" for kind in ancestry):
+        return
+    cuts = {kind.cutting: kind.name for kind in ancestry if kind.starts_on == "data"}
+    if len(cuts) > 1:
+        first, second, *_ = cuts.values()
+        raise ConfigurationError(
+            f"its parents {first!r} and {second!r} differ in windowing; "
+            "make them alike, or give it windowing = 'observation'"
+        )
 
 
 def _by_name(db: Database, table: str) -> dict[str, Row]:

@@ -7,7 +7,7 @@ from functools import partial
 from rtapipe import intervals
 from rtapipe.errors import InputError
 from rtapipe.logic import parents, settling, states
-from rtapipe.logic.agenda import Touch, postpone, set_aside
+from rtapipe.logic.agenda import Touch, postpone, remainders, set_aside
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.knowledge import View
 from rtapipe.logic.rules import slots, windows
@@ -188,7 +188,13 @@ def _is_stale(touch: Touch, recipe: str, analysis: Row) -> bool:
 def _tell_children(batch: Batch, view: View, touch: Touch, cut: Cut) -> None:
     # Even with no windows: one that runs once, at anchor 0, may have waited for this touch.
     touched = [touch.anchors] if touch.anchors else cut.all_anchors() or [(0, 1)]
-    batch.touch_children(view.kind, view.scope.key, touched)
+    postponed = remainders(batch.db, view.scope.key) if touch.anchors else []
+    later = [t.anchors for t in postponed if t.anchors and t.analysis_type == touch.analysis_type]
+    for child in batch.configuration.children[view.kind.name.lower()]:
+        # A child reads all its parents, so only the last chunk of them tells it.
+        is_whole = parents.runs_once(view.of(child))
+        if not (later if is_whole else touch.anchors in later):
+            batch.agenda.touch(child, view.scope.key, touched, ("analysis", None))
 
 
 def revisit(batch: Batch, analyses: Sequence[Row], *, expired: bool = False) -> None:

@@ -4,7 +4,6 @@ Times are seconds after `T0`. Jobs go through the manager's own claiming and col
 process runs: a job lasts until the test ends it.
 """
 
-import json
 from dataclasses import replace
 
 from rtapipe import times
@@ -182,9 +181,6 @@ class Driver:
             (seconds(a.start_us), seconds(a.stop_us), a.state, *["partial"] * a.partial)
             for a in self.analyses(name, superseded)
         ]
-
-    def values(self, analysis):
-        return json.loads(analysis.result_values)
 
     def set_aside(self):
         return self.db.all("SELECT kind, row_id, reason FROM set_aside ORDER BY id")

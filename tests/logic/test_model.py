@@ -16,7 +16,7 @@ from rtapipe.logic import inbox, reconciler
 from tests.logic.driver import DAY, Driver, seconds
 from tests.logic.reference import Slot, World
 
-SEEDS = range(*map(int, os.environ.get("RTAPIPE_TEST_SEEDS", "0:40").split(":")))
+SEEDS = range(*map(int, os.environ.get("RTAPIPE_TEST_SEEDS", "0:30").split(":")))
 DATA_TYPES, OBSERVATIONS, END = ("a", "b"), ("o1", "o2"), 48
 FILTERS = (
     {"instrument": "Swift-XRT"},

@@ -109,6 +109,13 @@ class AnalysisType:
         )
 
     @property
+    def cutting(self) -> tuple[str, int | None, int | None]:
+        """The windowing, with the length and step that it heeds."""
+        length = self.window if self.windowing in ("fixed", "flexible") else None
+        steps = {"fixed": self.step or self.window, "cumulative": self.step}
+        return self.windowing, length, steps.get(self.windowing)
+
+    @property
     def runs_at_each_update(self) -> bool:
         cuts = self.windowing == "flexible" or (self.windowing == "cumulative" and not self.step)
         return self.partial or (cuts and self.starts_on == "data")
