@@ -3,7 +3,9 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +19,7 @@ from rtapipe.model import Database, Row
 Outcome = Literal["stored", "copies", "unreadable", "ignored"]
 
 _REASON_LENGTH = 500
+_REFUSALS = (ValueError, TypeError, OverflowError)  # a message's fault, and not the database's
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,55 @@ def _without_local_map(notice: Notice) -> Notice:
     return replace(notice, skymap_uri=None, details={"problem": problem} | notice.details)
 
 
-def store(db: Database, message: Message, home: Path, feed: str, origin: str) -> Outcome:
-    """Inside a transaction, keep a message as an alert or as unreadable. Each is kept once."""
+def store(
+    db: Database, messages: Sequence[Message], home: Path, feed: str, origin: str
+) -> list[Outcome]:
+    """Inside a transaction, keep each message once, as an alert or as unreadable."""
+    outcomes: list[Outcome] = []
+    for are_plain, group in groupby(messages, _is_plain):
+        run = list(group)
+        together = are_plain and len(run) > 1 and _store_together(db, run, home, feed, origin)
+        outcomes += together or [_store_one(db, each, home, feed, origin) for each in run]
+    return outcomes
+
+
+def _is_plain(message: Message) -> bool:
+    notice = message.parsed
+    is_small = len(message.raw) <= inputs.MAX_ROW_BYTES
+    return isinstance(notice, Notice) and is_small and not notice.skymap_bytes
+
+
+def _store_together(
+    db: Database, messages: list[Message], home: Path, feed: str, origin: str
+) -> list[Outcome] | None:
+    """A backlog in a few statements, since each costs a round trip. None if one is refused."""
+    notices = [each.parsed for each in messages if isinstance(each.parsed, Notice)]
+    find = "SELECT fingerprint, id FROM science_alert WHERE fingerprint IN :keys"
+    known = dict(db.all(find, keys=[notice.fingerprint for notice in notices]))
+    new: dict[str, Notice] = {}
+    for notice in notices:
+        if notice.fingerprint not in known:
+            new.setdefault(notice.fingerprint, notice)
+    db.run("SAVEPOINT together")
+    try:
+        rows = [inputs.notice_row(notice, home / inputs.MAPS_FOLDER) for notice in new.values()]
+        db.insert_many("science_alert", [row | {"origin": origin} for row in rows])
+        ids = db.all(find, keys=new)
+        payloads = [{"id": row_id, "content": new[key].raw} for key, row_id in ids]
+        db.insert_many("science_alert_payload", payloads)
+        db.insert_many("science_alert_source", [{"id": row.id, "feed": feed} for row in ids])
+        for notice in new.values():
+            ask_for_map(db, notice)
+    except _REFUSALS:
+        db.run("ROLLBACK TO SAVEPOINT together")
+        return None
+    return ["stored" if new.get(notice.fingerprint) is notice else "copies" for notice in notices]
+
+
+def _store_one(db: Database, message: Message, home: Path, feed: str, origin: str) -> Outcome:
     try:
         return _add(db, message, home, feed, origin)
-    except (ValueError, TypeError, OverflowError) as error:  # its content, not the database
+    except _REFUSALS as error:
         content, path = inputs.row_or_file(message.raw, home)
         db.insert_new(
             "unreadable_notice",

@@ -101,7 +101,7 @@ class Feed:
         """Return once each is in the database, as an alert or as unreadable."""
         parsed = list(map(received.Message.parse, messages))
         where = self.pipeline.home, self.name, self.origin
-        outcomes = await self.store(lambda db: [received.store(db, m, *where) for m in parsed])
+        outcomes = await self.store(lambda db: received.store(db, parsed, *where))
         self.counts.update(outcomes)
         if count := outcomes.count("unreadable"):
             log.warning("kept %d unreadable; `rtapipe status` says why", count)

@@ -13,7 +13,7 @@ from tests.support import rtapipe, rtapipe_json
 def store(pipeline, *messages):
     db, home, parsed = pipeline.db, pipeline.own.home, map(received.Message.parse, messages)
     with db.transaction():
-        return [received.store(db, each, home, "gcn", "live") for each in parsed]
+        return received.store(db, list(parsed), home, "gcn", "live")
 
 
 def test_every_real_message_is_kept_once(pipeline, data):
@@ -37,6 +37,19 @@ def test_what_cannot_be_used_is_kept_and_shown_and_stops_nothing(pipeline):
     shown = rtapipe("status", cwd=pipeline.own.home).stdout
     assert "Unreadable, and kept: 4" in shown and "the notice is empty" in shown
     assert "\x1b" not in shown and triggers(pipeline) == ["2"]
+
+
+def test_a_backlog_keeps_each_notices_bytes_and_survives_a_refused_row(pipeline):
+    first = [notice(1), notice(2), notice(1) + b" "]
+    assert store(pipeline, *first) == ["stored", "stored", "copies"]
+    second = [notice(3), notice(2), notice(4, ra=1, dec=2), notice(5)]
+    parsed = list(map(received.Message.parse, second))
+    parsed[2] = replace(parsed[2], parsed=replace(parsed[2].parsed, dec_deg=91.0))
+    with pipeline.db.transaction():
+        outcomes = received.store(pipeline.db, parsed, pipeline.own.home, "gcn", "live")
+    assert outcomes == ["stored", "copies", "unreadable", "stored"]
+    sql = "SELECT trigger_id, content FROM science_alert a JOIN science_alert_payload USING (id)"
+    assert dict(pipeline.db.all(sql)) == {str(n): notice(n) for n in (1, 2, 3, 5)}
 
 
 def test_messages_too_large_for_a_statement_are_kept_as_files(pipeline):
