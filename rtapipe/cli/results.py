@@ -32,7 +32,8 @@ def print_analyses(analyses: Sequence["Analysis"]) -> None:
     moved: list[str] = []
     for name in _MOVABLE:
         needed = sum(widths.values()) + len(_GAP) * (len(widths) - 1)
-        if screen.is_terminal and needed > screen.width and widths.pop(name, None):
+        if screen.is_terminal and needed > screen.width and name in widths:
+            del widths[name]
             moved.insert(0, name)
 
     def line(cells: Sequence[str]) -> str:

@@ -34,7 +34,7 @@ def check(db: Database, settings: Settings, own: PipelineSettings) -> list[Findi
     configuration = Configuration(db, own.home)
     rows = {row.name: row for row in db.all("SELECT * FROM analysis_type ORDER BY name")}
     with_parents = db.column("SELECT LOWER(analysis_type) FROM analysis_type_parent")
-    found = [*_dangling_rows(db), *_surroundings(settings, own)]
+    found = [*_dangling_rows(db), *_surroundings(settings, own), *check_tools.unused(db, own.home)]
     for name, row in rows.items():
         if kind := configuration.type(name):
             is_here = (

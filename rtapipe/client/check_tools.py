@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from rtapipe import job, times
-from rtapipe.client.findings import Flaw
+from rtapipe.client.findings import Finding, Flaw
 from rtapipe.errors import ConfigurationError
 from rtapipe.job import files
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
+from rtapipe.model import Database
 
 _FOLDER = "/job"
+_MEND_WRAPPER = "correct science_tool.wrapper, or the wrapper itself"
 _SCRIPTS = (".py", ".sh", ".pl", ".jl", ".R")
 _START = times.parse("2020-01-01")
 _STOP = _START + 100 * times.SECOND
@@ -29,9 +31,7 @@ def flaws(configuration: Configuration, kind: AnalysisType, *, is_here: bool) ->
     if tool.container:
         yield from (flaw._replace(is_mistake=is_here) for flaw in _container(tool.container))
     elif tool.wrapper:
-        with contextlib.redirect_stdout(sys.stderr):  # importing it may print
-            found = list(_wrapper(kind, configuration.home))
-        yield from found
+        yield from _wrapper(kind, configuration.home)
     try:
         rendered = job.render(_sample(configuration, kind), _FOLDER)
     except ConfigurationError as error:
@@ -41,6 +41,24 @@ def flaws(configuration: Configuration, kind: AnalysisType, *, is_here: bool) ->
     if tool.command and not tool.container:
         arguments = json.loads(rendered[files.COMMAND])["arguments"]
         yield from (flaw._replace(is_mistake=is_here) for flaw in _command(tool, arguments))
+
+
+def unused(db: Database, home: Path) -> Iterator[Finding]:
+    """Warnings about the wrappers that no type runs yet."""
+    for name, wrapper in db.all(
+        """SELECT name, wrapper FROM science_tool WHERE wrapper IS NOT NULL AND container IS NULL
+        AND name NOT IN (SELECT science_tool FROM analysis_type) ORDER BY name"""
+    ):
+        try:
+            if wrapper.lower() not in job.builtin_tools():
+                _model(job.Tool(name, wrapper, home=str(home)))
+        except ConfigurationError as error:
+            yield Flaw(str(error), _MEND_WRAPPER).of(f"science tool {name} (unused)", in_use=False)
+
+
+def _model(tool: job.Tool) -> Any:
+    with contextlib.redirect_stdout(sys.stderr):  # importing a wrapper may print
+        return job.parameter_model(tool)
 
 
 def _container(image: str) -> Iterator[Flaw]:
@@ -53,16 +71,16 @@ def _container(image: str) -> Iterator[Flaw]:
 def _wrapper(kind: AnalysisType, home: Path) -> Iterator[Flaw]:
     tool = kind.tool
     try:
-        model = job.parameter_model(tool)
+        model = _model(tool)
     except ConfigurationError as error:
-        remedy = "correct science_tool.wrapper, or the wrapper itself"
-        yield Flaw(f"tool {tool.name}: {error}", remedy)
+        yield Flaw(f"tool {tool.name}: {error}", _MEND_WRAPPER)
         return
     is_builtin = (tool.wrapper or "").lower() in job.builtin_tools()
     if is_builtin and kind.starts_on == "alert" and not kind.inputs:
         yield Flaw(f"tool {tool.name} would have no data", "add a row to analysis_type_input")
     try:
-        job.check_parameters(tool, kind.parameters)
+        with contextlib.redirect_stdout(sys.stderr):
+            job.check_parameters(tool, kind.parameters)
     except ConfigurationError as error:
         yield Flaw(str(error), "correct analysis_type.parameters")
         return

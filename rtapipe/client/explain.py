@@ -86,8 +86,7 @@ class Explainer:
             yield from waiting.for_inputs(view, row)
         else:
             yield from waiting.for_slot(self._db, row)
-        if not row.is_current:
-            yield _supersession(self._db, row)
+        yield from _siblings(self._db, row) if row.is_current else [_supersession(self._db, row)]
 
 
 def _explanation(row: Row, reasons: list[Reason]) -> Explanation:
@@ -128,10 +127,15 @@ def _ending(db: Database, row: Row) -> Iterator[Reason]:
             "disabled": " Enable the type, and `rtapipe backfill` brings it back.",
         }.get(row.cause, "")
         yield Reason("cancelled", f"It was cancelled{when}: {sentence(row.reason)}{advice}")
-    sql = """SELECT id, state FROM analysis WHERE scope = :scope AND analysis_type = :analysis_type
-        AND anchor = :anchor AND part = :part AND is_current = 1 AND id <> :id"""
-    for other in db.all(sql, **row._asdict()) if row.is_current else ():
-        text = f"Analysis {other.id} covers the same window, and its state is {other.state}."
+
+
+def _siblings(db: Database, row: Row) -> Iterator[Reason]:
+    """A partial analysis stands beside the full one, and a result beside its successor."""
+    sql = """SELECT id, state, partial FROM analysis WHERE scope = :scope AND anchor = :anchor
+        AND analysis_type = :analysis_type AND part = :part AND is_current = 1 AND id <> :id"""
+    for other in db.all(sql, **row._asdict()):
+        state = f"{other.state}, partial" if other.partial else other.state
+        text = f"Analysis {other.id} covers the same window ({state})."
         yield Reason("analyses", text, [other.id])
 
 

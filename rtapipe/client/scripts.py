@@ -42,6 +42,7 @@ def run(db: Database, script: str) -> list[Answer]:
     statements = list(_statements(db, script))
     _require_one_transaction(db, statements)
     answers = []
+    refusals: tuple[type[Exception], ...] = (InputError, *db.driver_errors)
     with db.transaction():
         first_note = db.next_id("inbox")
         for line, statement in statements:
@@ -50,7 +51,7 @@ def run(db: Database, script: str) -> list[Answer]:
                 if cursor.description:
                     columns = [column[0] for column in cursor.description]
                     answers.append(Answer(columns, list(cursor.fetchall())))
-            except (InputError, *db.driver_errors) as error:
+            except refusals as error:
                 raise InputError(f"line {line}: {_explain(db, statement, str(error))}") from None
         _check_times(db, first_note)
     return answers

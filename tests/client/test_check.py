@@ -181,6 +181,11 @@ def test_a_disabled_types_mistakes_are_warnings(rta):
     only(rta.pipeline, "warning", "reads none", "analysis type x (disabled)")
 
 
+def test_a_tool_that_no_type_runs(rta):
+    rta.db.insert("science_tool", name="own", wrapper="absent.py")
+    only(rta.pipeline, "warning", "cannot read wrapper", "science tool own (unused)")
+
+
 def test_forwards(rta, tmp_path):
     rta.define("x", **ON_DATA)
     rta.db.insert("analysis_type_forward", analysis_type="x", pipeline="deep")

@@ -103,6 +103,20 @@ def test_a_flexible_window_that_is_too_short(rta):
     assert "30 s of data, and waits to have 100 s" in of_analysis(rta, "scan")["length"]
 
 
+def test_a_partial_analysis_beside_the_full_one(rta):
+    follow_up(rta, partial=True)
+    rta.alert("S1", 100)
+    rta.notify("n5", 0, 100)
+    rta.run()
+    assert (
+        "Analysis 2 covers the same window (succeeded, partial)"
+        in (said(rta.pipeline.why_analysis(1))["analyses"])
+    )
+    rta.notify("n5", 100, 200)
+    rta.run()
+    assert "the rest of its inputs came" in said(rta.pipeline.why_analysis(2))["superseded"]
+
+
 def test_parents(rta):
     rta.define("quick", "alert", windows=[(0, 1), (1, 2)])
     rta.define("located", "alert", position="alert")
