@@ -81,12 +81,12 @@ def write_csv(rows: Sequence[Row], path: Path, columns: Sequence[str] | None = N
     names = list(columns or dict.fromkeys(name for row in rows for name in row))
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        table.writerow(map(_cell, names))
-        table.writerows([_cell(row.get(name)) for name in names] for row in rows)
+        table.writerow(map(csv_cell, names))
+        table.writerows([csv_cell(row.get(name)) for name in names] for row in rows)
     return names
 
 
-def _cell(value: Any) -> Any:
+def csv_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, StreamingResponse
 
-from rtapipe.science.merging import _cell
+from rtapipe.science.merging import csv_cell
 from rtapipe.web.gate import LOCKED
 from rtapipe.web.requests import Id, Opened
 from rtapipe.web.site import Site
@@ -57,7 +57,7 @@ def _lines(site: Site, name: str, filters: Filters) -> Iterator[str]:
     yield _text([list(_COLUMNS)])
     with site.open(name) as pipeline:
         for batch in analyses.everything(pipeline.db, filters):
-            yield _text([[_cell(row[column]) for column in _COLUMNS] for row in batch])
+            yield _text([[csv_cell(row[column]) for column in _COLUMNS] for row in batch])
 
 
 def _text(rows: list[list[Any]]) -> str:
