@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from rtapipe import sky, times
 from rtapipe.job import Detection
+from rtapipe.logic import news
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
 from rtapipe.logic.rules.events import REAL
@@ -38,7 +39,7 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
     earlier = next((row for row in _near(db, finder, start, stop) if _agrees(row, found)), None)
     trigger_id = earlier.trigger_id if earlier else _new_trigger_id(db, start)
     kin = db.all("SELECT * FROM detection WHERE trigger_id = :id ORDER BY id", id=trigger_id)
-    db.insert(
+    detection_id = db.insert(
         "detection",
         trigger_id=trigger_id,
         analysis_id=finder.analysis_id,
@@ -52,8 +53,10 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
         dec_deg=found.dec_deg,
         error_deg=found.error_deg,
         significance=found.significance,
+        far_hz=found.far_hz,
         name=found.name,
     )
+    news.of_detection(db, detection_id)
     if kin:
         _mark_event(db, trigger_id, unconfirmed=False)
     if all(row.detected_by.lower() != finder.name.lower() for row in kin):
@@ -62,10 +65,13 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
 
 
 def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
-    """Detections at the same time; and, as a source stays put, located ones of one observation."""
+    """Detections at that time; and, as a source stays put, located ones of its observations."""
     rows = db.all(
         """SELECT * FROM detection WHERE stop_us >= :start AND start_us <= :stop
-        UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL""",
+        UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL
+        UNION SELECT d.* FROM known_observation o JOIN detection d ON d.observation = o.name
+        WHERE (o.stop_us >= :start OR o.stop_us IS NULL) AND o.start_us <= :stop
+            AND d.ra_deg IS NOT NULL""",
         start=start - SLACK,
         stop=stop + SLACK,
         observation=finder.observation,
@@ -77,7 +83,14 @@ def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
 def _agrees(earlier: Row, found: Detection) -> bool:
     if earlier.ra_deg is None or found.ra_deg is None or found.dec_deg is None:
         stop = found.time + times.micros(found.duration_s or 0)
-        return bool(earlier.start_us <= stop + SLACK and found.time - SLACK <= earlier.stop_us)
+        agree = earlier.start_us <= stop + SLACK and found.time - SLACK <= earlier.stop_us
+        if (earlier.ra_deg is None) != (found.ra_deg is None):
+            # A map of a long window must not swallow every burst inside it.
+            length = (
+                stop - found.time if found.ra_deg is None else earlier.stop_us - earlier.start_us
+            )
+            agree = agree and abs(earlier.start_us - found.time) <= SLACK + length
+        return bool(agree)
     reach = max((earlier.error_deg or 0) + (found.error_deg or 0), LEAST_SEPARATION_DEG)
     return sky.separation_deg(earlier.ra_deg, earlier.dec_deg, found.ra_deg, found.dec_deg) <= reach
 
@@ -119,6 +132,7 @@ def _raise_alert(
             "outbox",
             channel="pipeline",
             recipient=pipeline,
+            trigger_id=trigger_id,
             content=content,
             created_us=now,
             due_us=now,
@@ -129,8 +143,8 @@ def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
     """An analysis has been superseded: mark those of its detections that did not come again."""
     db = batch.db
     sql = "SELECT id, trigger_id FROM detection WHERE analysis_id = :id"
-    lost = {row.trigger_id for row in db.all(sql, id=analysis_id)}.difference(confirmed)
-    for trigger_id in sorted(lost):
+    found = {row.trigger_id: row.id for row in db.all(sql, id=analysis_id)}
+    for trigger_id in sorted(found.keys() - confirmed):
         # Its predecessors' detections stood on this one.
         db.update(
             "detection",
@@ -141,19 +155,28 @@ def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
             ),
             unconfirmed=True,
         )
-        standing = "SELECT id FROM detection WHERE trigger_id = :id AND unconfirmed = 0 LIMIT 1"
-        if not db.one(standing, id=trigger_id):
+        if is_unconfirmed(db, trigger_id):
+            news.of_detection(db, found[trigger_id])
+            batch.has_errands = True
             _mark_event(db, trigger_id, unconfirmed=True)
             log.warning(
                 "%s is unconfirmed: the successor of analysis %d lacks it", trigger_id, analysis_id
             )
 
 
+def is_unconfirmed(db: Database, trigger_id: str) -> bool:
+    sql = "SELECT MIN(unconfirmed) FROM detection WHERE trigger_id = :id"
+    return bool(db.value(sql, id=trigger_id))
+
+
 def _mark_event(db: Database, trigger_id: str, *, unconfirmed: bool) -> None:
-    db.execute(
-        """UPDATE event SET unconfirmed = :unconfirmed
-        WHERE trigger_id = :trigger_id AND trigger_group = :group""",
+    event_ids = db.column(
+        """SELECT id FROM event WHERE trigger_id = :trigger_id
+        AND trigger_group = :group AND unconfirmed <> :unconfirmed""",
         unconfirmed=unconfirmed,
         trigger_id=trigger_id,
         group=INTERNAL_INSTRUMENT,
     )
+    db.update("event", event_ids, unconfirmed=unconfirmed)
+    for event_id in event_ids:
+        news.of_event(db, event_id)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from rtapipe.errors import InputError
-from rtapipe.logic import knowledge, rows, states
+from rtapipe.logic import detections, knowledge, news, rows, states
 from rtapipe.logic.agenda import Source, event_scope, set_aside
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
@@ -94,6 +94,9 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
     lineage = json.dumps(notice.lineage) if notice.lineage else None
     db.insert("notice", **notice._asdict() | {"lineage": lineage}, event_id=event_id)
     if new:
+        if notice.detected_by and detections.is_unconfirmed(db, new.trigger_id):
+            db.update("event", [event_id], unconfirmed=True)  # before its alert was read
+        batch.has_errands |= news.of_event(db, event_id)
         _follow(batch, new._replace(id=event_id), source)
     else:
         _revise(batch, event_id, source)
@@ -104,7 +107,9 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
 def _revise(batch: Batch, event_id: int, source: Source) -> None:
     event = knowledge.event(batch.db, event_id)
     summary = _summary(batch.db, event) if event.notices else {"notices": 0, "time_us": None}
+    was_noted = news.of_event(batch.db, event_id)  # its time may move away from its neighbours
     batch.db.update("event", [event_id], **summary)
+    batch.has_errands |= was_noted or news.of_event(batch.db, event_id)
     if event.is_retracted or not event.notices:
         unfinished = states.unfinished(batch.db, "scope = :scope", scope=event_scope(event_id))
         states.cancel(batch, unfinished, "retracted", "the event was retracted")

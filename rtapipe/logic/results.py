@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rtapipe.intervals import Span
 from rtapipe.job import Detection
-from rtapipe.logic import detections, parents, reconciler, states
+from rtapipe.logic import detections, news, parents, reconciler, states
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.events import REAL
 from rtapipe.model import Row
@@ -43,6 +43,7 @@ def _finder(batch: Batch, analysis: Row) -> detections.Finder:
 
 def follow_up(batch: Batch, succeeded: Sequence[Row], others: Sequence[Row]) -> None:
     """Start what waited for these analyses to end, or to change state by an operator's hand."""
+    batch.has_errands |= news.of_failures(batch.db, [analysis.id for analysis in others])
     reconciler.revisit(batch, [a for a in (*succeeded, *others) if a.partial and a.is_current])
     for is_success, analyses in ((True, succeeded), (False, others)):
         for name, scope, anchor in {(a.analysis_type, a.scope, a.anchor) for a in analyses}:

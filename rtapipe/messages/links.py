@@ -11,6 +11,8 @@ from rtapipe.model import Database, Row
 
 MOST_NEIGHBOURS = 100  # that an event is compared with, the closest in time first
 
+_OF_EVENT = "FROM link WHERE first_id = :id OR second_id = :id"
+
 Pairs = dict[tuple[int, int], dict[str, Any]]
 
 
@@ -31,28 +33,24 @@ class Link:
 
 def of(db: Database, event_id: int) -> list[Link]:
     """An event's links, the least likely to be chance first."""
-    sides = (("first_id", "second_id", ""), ("second_id", "first_id", "-"))
-    sql = " UNION ALL ".join(
-        f"""SELECT e.id, e.instrument, e.trigger_id, e.time_us, e.origin,
-            {sign}l.delay_s AS delay_s, l.sky_overlap, l.chance_probability, l.joint_far_hz
-        FROM link l JOIN event e ON e.id = l.{other}
-        WHERE l.{own} = :id AND e.time_us IS NOT NULL"""
-        for own, other, sign in sides
-    )
-    return [
-        Link(**_with_time(row))
-        for row in db.all(f"{sql} ORDER BY chance_probability, trigger_id", id=event_id)
-    ]
+    found = []
+    for row in db.all(f"SELECT * {_OF_EVENT} ORDER BY chance_probability", id=event_id):
+        columns = row._asdict()
+        pair = columns.pop("first_id"), columns.pop("second_id")
+        sql = "SELECT * FROM event WHERE id = :id AND time_us IS NOT NULL"
+        if other := db.one(sql, id=sum(pair) - event_id):
+            found.append(leading_to(other, pair, columns))
+    return found
 
 
-def _with_time(row: Row) -> dict[str, Any]:
-    fields: dict[str, Any] = row._asdict()
-    fields["event_id"], fields["time"] = fields.pop("id"), times.to_datetime(fields.pop("time_us"))
-    return fields
+def leading_to(other: Row, pair: tuple[int, int], columns: dict[str, Any]) -> Link:
+    sign = 1 if other.id == pair[1] else -1
+    named = other.id, other.instrument, other.trigger_id, times.to_datetime(other.time_us)
+    return Link(*named, other.origin, **columns | {"delay_s": sign * columns["delay_s"]})
 
 
 def stored(db: Database, event_id: int) -> set[tuple[int, int]]:
-    sql = "SELECT first_id, second_id FROM link WHERE first_id = :id OR second_id = :id"
+    sql = f"SELECT first_id, second_id {_OF_EVENT}"
     return set(map(tuple, db.all(sql, id=event_id)))
 
 
@@ -89,6 +87,6 @@ def find(db: Database, event: Row) -> Pairs:
 
 
 def replace(db: Database, event_id: int, pairs: Pairs) -> None:
-    db.execute("DELETE FROM link WHERE first_id = :id OR second_id = :id", id=event_id)
+    db.execute(f"DELETE {_OF_EVENT}", id=event_id)
     rows = [{"first_id": a, "second_id": b, **columns} for (a, b), columns in pairs.items()]
     db.insert_many("link", rows)

@@ -1,40 +1,136 @@
-"""Delivering the outbox, at least once, with retries that survive restarts."""
+"""Delivering the outbox, at least once, with retries that survive restarts.
 
-import json
+Each recipient has a lane, a thread with a connection of its own, so a slow one delays no other.
+"""
+
+import functools
 import logging
-from typing import Any
+import queue
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 
 from rtapipe import times
-from rtapipe.errors import RtapipeError
-from rtapipe.model import Database, open_pipeline
+from rtapipe.errors import InputError, RtapipeError
+from rtapipe.messages import channels, health, letters, news
+from rtapipe.model import Database, Row, open_pipeline
 from rtapipe.settings import PipelineSettings, Settings
 
 log = logging.getLogger(__name__)
 
 _LONGEST_BACK_OFF_S = 60
+_LOOK_EVERY_S = 0.02  # for new work, while a lane is busy
+_CHECK_EVERY_S = 5.0
+_GIVE_UP_AFTER = times.DAY  # on a message to the team; never on an alert or a notice
+
+Lane = tuple[str, str]  # a channel and a recipient
+Sending = tuple[Sequence[Row], Callable[[], None]]
+_NEWS: Lane = ("news", "")
 
 
 def deliver(db: Database, settings: Settings, sender: PipelineSettings) -> int | None:
-    """Send what is due, and return when to come back."""
-    unreachable: dict[str, RtapipeError] = {}
-    for row in db.all("SELECT * FROM outbox WHERE due_us <= :now ORDER BY id", now=times.now()):
+    """Read the news and send what is due, until all is done. Return when to come back."""
+    busy: set[Lane] = set()
+    faults: dict[Lane, Exception] = {}
+    ended: queue.SimpleQueue[Lane] = queue.SimpleQueue()
+
+    def serve(lane: Lane) -> None:
         try:
-            if row.recipient in unreachable:
-                raise unreachable[row.recipient]
-            _forward(json.loads(row.content), sender, settings.pipeline(row.recipient))
-        except RtapipeError as error:
-            unreachable[row.recipient] = error
-            log.warning("cannot reach %s: %s", row.recipient, error)
-            due = times.now() + times.micros(min(2**row.attempts, _LONGEST_BACK_OFF_S))
-            db.update("outbox", [row.id], attempts=row.attempts + 1, error=str(error), due_us=due)
-        else:
-            db.update("outbox", [row.id], error=None, due_us=None)
+            with open_pipeline(sender) as own:
+                if lane == _NEWS:
+                    news.read(own, settings, sender.name)
+                else:
+                    _empty(own, settings, sender, lane)
+        except Exception as error:
+            faults[lane] = error
+        ended.put(lane)
+
+    next_check = 0.0
+    try:
+        while True:
+            if time.monotonic() >= next_check:
+                next_check = time.monotonic() + _CHECK_EVERY_S
+                health.check(db, sender.name)
+            for lane in _lanes_with_work(db) - busy - set(faults):
+                busy.add(lane)
+                threading.Thread(target=serve, args=(lane,), name="outbox", daemon=True).start()
+            if not busy:
+                break
+            with suppress(queue.Empty):
+                busy.remove(ended.get(timeout=_LOOK_EVERY_S))
+    finally:  # or the next call would send the same messages again
+        while busy:
+            busy.remove(ended.get())
+    if faults:
+        raise next(iter(faults.values()))
     due_us: int | None = db.value("SELECT MIN(due_us) FROM outbox")
     return due_us
 
 
-def _forward(alert: dict[str, Any], sender: PipelineSettings, target: PipelineSettings) -> None:
-    """The fingerprint makes a second delivery harmless."""
-    with open_pipeline(target) as db, db.transaction():
-        renamed = alert | {"trigger_id": f"{sender.name}-{alert['trigger_id']}"}
-        db.insert_new("science_alert", "fingerprint", **renamed)
+def _lanes_with_work(db: Database) -> set[Lane]:
+    sql = "SELECT DISTINCT channel, recipient FROM outbox WHERE due_us <= :now"
+    lanes: set[Lane] = set(map(tuple, db.all(sql, now=times.now())))
+    return lanes | {_NEWS} if db.one("SELECT id FROM news LIMIT 1") else lanes
+
+
+def _empty(db: Database, settings: Settings, sender: PipelineSettings, lane: Lane) -> None:
+    """Send a recipient's messages in order. If it is away, they all wait."""
+    # Only what has not failed may be held for later: nothing overtakes what is being retried.
+    rows = db.all(
+        """SELECT * FROM outbox WHERE due_us >= 0 AND (due_us <= :now OR attempts > 0)
+        AND channel = :channel AND recipient = :recipient ORDER BY id""",
+        now=times.now(),
+        channel=lane[0],
+        recipient=lane[1],
+    )
+    left = {row.id: row for row in rows}
+    try:
+        with closing(_sendings(settings, sender, lane, rows)) as sendings:
+            for group, send in sendings:
+                try:
+                    send()
+                except InputError as error:  # the fault is this message's own
+                    _postpone(db, group, error)
+                else:
+                    with db.transaction(durable=lane[0] == "kafka"):
+                        ids = [row.id for row in group]
+                        db.update("outbox", ids, error=None, due_us=None, sent_us=times.now())
+                for row in group:
+                    del left[row.id]
+    except RtapipeError as error:
+        _postpone(db, list(left.values()), error)
+
+
+def _sendings(
+    settings: Settings, sender: PipelineSettings, lane: Lane, rows: Sequence[Row]
+) -> Generator[Sending, None, None]:
+    channel, recipient = lane
+    if channel == "team":
+        for group, text in letters.fold(rows):
+            yield group, functools.partial(channels.notify, settings, recipient, text)
+    elif channel == "kafka":
+        for row in rows:
+            yield [row], functools.partial(channels.publish, settings, row)
+    else:
+        with open_pipeline(settings.pipeline(recipient)) as target:
+            for row in rows:
+                yield [row], functools.partial(channels.forward, target, sender.name, row)
+
+
+def _postpone(db: Database, rows: Sequence[Row], error: RtapipeError) -> None:
+    if not rows:
+        return
+    log.warning("cannot reach %s: %s", rows[0].recipient, error)
+    now, attempts = times.now(), max(row.attempts for row in rows)
+    due = now + times.micros(min(2 ** min(attempts, 10), _LONGEST_BACK_OFF_S))
+    stale = [r.id for r in rows if r.channel == "team" and now - r.created_us > _GIVE_UP_AFTER]
+    with db.transaction(durable=False):
+        db.execute(
+            """UPDATE outbox SET attempts = attempts + 1, error = :error, due_us = :due
+            WHERE id IN :ids""",
+            error=str(error),
+            due=due,
+            ids=[row.id for row in rows],
+        )
+        db.update("outbox", stale, due_us=None)

@@ -142,23 +142,27 @@ def retract(db: Database, settings: Settings, trigger_id: str, who: str, why: st
     _decide(db, settings, best, "retracted" if decided else "dismissed", who, why)
 
 
-def apply_rules(db: Database, settings: Settings, trigger_id: str) -> None:
-    """In an exclusive transaction: publish a detection if a rule says so and nobody has decided."""
+def chosen_by_rule(db: Database, trigger_id: str) -> Row | None:
+    """The detection that a rule would publish now, if nobody has decided yet."""
     if _decisions(db, trigger_id):
-        return
+        return None
     for each in detections(db, trigger_id):
         is_ahead = each.start_us > times.now() + _CLOCK_SKEW
-        if _bar(each) or _doubt(each) or is_ahead:
-            continue
-        if db.one(
+        if not (_bar(each) or _doubt(each) or is_ahead) and db.one(
             """SELECT id FROM publish_rule WHERE enabled = 1 AND detected_by = :name
             AND min_significance <= :significance AND max_age_s >= :age_s""",
             name=each.detected_by,
             significance=each.significance,
             age_s=(times.now() - each.stop_us) / times.SECOND,
         ):
-            _decide(db, settings, each, "published", None)
-            return
+            return each
+    return None
+
+
+def apply_rules(db: Database, settings: Settings, trigger_id: str) -> None:
+    """In an exclusive transaction."""
+    if chosen := chosen_by_rule(db, trigger_id):
+        _decide(db, settings, chosen, "published", None)
 
 
 def _decide(
@@ -192,6 +196,7 @@ def _notices(
         "radius90_deg": found.error_deg,
         "significance": found.significance,
         "duration_s": (found.stop_us - found.start_us) / times.SECOND or None,
+        "far_hz": found.far_hz,
         "follows_instrument": found.follows_instrument,
         "follows_trigger_id": found.follows_trigger_id,
     }

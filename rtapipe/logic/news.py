@@ -1,0 +1,34 @@
+"""Noting, with a change, that links or messages may follow from it. `rtapipe.messages` reads it.
+
+Each note is one statement, which writes nothing if nobody would care.
+"""
+
+from collections.abc import Collection
+
+from rtapipe import times
+from rtapipe.alerts.coincidence import LONGEST_WINDOW_S
+from rtapipe.model import Database
+
+_REACH = LONGEST_WINDOW_S * times.SECOND
+_WANTED = "EXISTS (SELECT 1 FROM message_rule WHERE enabled = 1 AND topic IN ({}))"
+_OF_EVENT = f"""INSERT INTO news (kind, row_id) SELECT 'event', e.id FROM event e
+    WHERE e.id = :id AND ({_WANTED.format("'alert', 'retraction'")}
+    OR EXISTS (SELECT 1 FROM event o WHERE o.trigger_group <> e.trigger_group
+        AND o.time_us BETWEEN e.time_us - {_REACH} AND e.time_us + {_REACH}))"""
+_OF_DETECTION = f"""INSERT INTO news (kind, row_id) SELECT 'detection', id FROM detection
+    WHERE id = :id AND ({_WANTED.format("'detection', 'unconfirmed'")}
+    OR EXISTS (SELECT 1 FROM publish_rule WHERE enabled = 1))"""
+_OF_FAILURES = f"""INSERT INTO news (kind, row_id) SELECT 'analysis', id FROM analysis
+    WHERE id IN :ids AND state = 'failed' AND {_WANTED.format("'unwell'")}"""
+
+
+def of_event(db: Database, event_id: int) -> bool:
+    return db.execute(_OF_EVENT, id=event_id) > 0
+
+
+def of_detection(db: Database, detection_id: int) -> bool:
+    return db.execute(_OF_DETECTION, id=detection_id) > 0
+
+
+def of_failures(db: Database, analysis_ids: Collection[int]) -> bool:
+    return bool(analysis_ids) and db.execute(_OF_FAILURES, ids=analysis_ids) > 0

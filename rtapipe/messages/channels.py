@@ -1,0 +1,73 @@
+"""The three ways out: to another pipeline, to the team through Apprise, and to Kafka."""
+
+import json
+import logging
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from rtapipe.errors import ConfigurationError, UnavailableError
+from rtapipe.messages import config
+from rtapipe.messages.templates import Text
+from rtapipe.model import Database, Row
+from rtapipe.settings import Settings
+
+_KAFKA_TIMEOUT_S = 10
+_URL_PIECE = re.compile(r"[^/:@?&=,]{3,}")
+
+# Apprise's own log may quote a URL. What it says of a failure is kept without one.
+logging.getLogger("apprise").propagate = False
+
+
+def forward(target: Database, sender: str, row: Row) -> None:
+    """The fingerprint makes a second delivery harmless."""
+    alert = json.loads(row.content)
+    with target.transaction():
+        renamed = alert | {"trigger_id": f"{sender}-{alert['trigger_id']}"}
+        target.insert_new("science_alert", "fingerprint", **renamed)
+
+
+def notify(settings: Settings, recipient: str, text: Text) -> None:
+    import apprise
+
+    url, service = config.url_of(settings, recipient), apprise.Apprise()
+    if not service.add(url):
+        raise ConfigurationError(f"the URL of {recipient} is not one that Apprise knows")
+    result = service.notify(text.body or text.subject, text.subject, body_format="text")
+    if not result:
+        said = " ".join(entry.message for entry in result.logs())
+        pieces = {form for piece in _URL_PIECE.findall(url) for form in (piece, unquote(piece))}
+        for piece in sorted(pieces, key=len, reverse=True):
+            said = said.replace(piece, "...")
+        raise UnavailableError(said[:500] or "the service did not accept the message")
+
+
+def publish(settings: Settings, row: Row) -> None:
+    """Return once the broker has the notice. Those of one detection share a key, so keep order."""
+    try:
+        from confluent_kafka import KafkaException
+        from gcn_kafka import Producer
+    except ImportError:
+        raise ConfigurationError("publishing needs `pip install rtapipe[kafka]`") from None
+
+    kafka = config.kafka(settings)
+    options = {
+        "security.protocol": kafka.security_protocol,
+        "message.timeout.ms": _KAFKA_TIMEOUT_S * 1000,
+        "log_level": 0,
+    } | ({"bootstrap.servers": kafka.servers} if kafka.servers else {})
+    secret = config.credential(settings, kafka.client_secret_env, kafka.client_secret_file)
+    errors: list[Any] = []
+    try:
+        producer = Producer(options, kafka.client_id, secret, kafka.domain)
+        producer.produce(
+            row.recipient,
+            json.loads(row.content)["notice"],
+            row.trigger_id,
+            on_delivery=lambda error, _: errors.append(error),
+        )
+        producer.flush(_KAFKA_TIMEOUT_S + 5)
+    except KafkaException as error:
+        raise UnavailableError(f"Kafka: {error}") from None
+    if errors != [None]:
+        raise UnavailableError(f"Kafka: {errors[0].str() if errors else 'no answer'}")

@@ -1,0 +1,75 @@
+"""Telling the team that the pipeline is unwell, and when it is well again."""
+
+import json
+from contextlib import suppress
+
+from rtapipe import times
+from rtapipe.messages.letters import Letters, Matter
+from rtapipe.model import Database
+
+SILENCE = 60 * times.SECOND  # shorter lapses are not worth waking anyone
+PATIENCE = 60 * times.SECOND  # with a row that waits for a name, which usually comes
+_FAILURES = 5
+_LISTED = 10
+
+
+def check(db: Database, pipeline: str) -> None:
+    letters = Letters(db, pipeline)
+    if not (rules := letters.rules("unwell")):
+        return
+    troubles = _of_heartbeats(db) | _of_deliveries(db)
+    for about, (problem, detail) in troubles.items():
+        letters.tell(_matter(about, problem, [detail]), "unwell", rules)
+    # A range, unlike LIKE, uses the key's index in every dialect.
+    sql = (
+        "SELECT DISTINCT about FROM told WHERE about > 'health' AND about < 'healthz' AND level > 0"
+    )
+    for about in set(db.column(sql)) - troubles.keys():
+        letters.withdraw(_matter(about, about.removeprefix("health of "), []), "well", "unwell")
+    for kind, test, until in (
+        ("rows set aside", "waits_for IS NULL", times.now()),
+        ("rows waiting", "waits_for IS NOT NULL", times.now() - PATIENCE),
+    ):
+        heard = letters.heard(kind)
+        for rule in rules:
+            rows = db.all(
+                f"""SELECT * FROM set_aside WHERE {test} AND at_us > :since AND at_us <= :until
+                ORDER BY at_us DESC""",
+                since=heard.get(rule.recipient.lower(), 0),
+                until=until,
+            )
+            if rows:
+                problem = f"{len(rows):,} rows were" if rows[1:] else "a row was"
+                lines = [f"{r.kind} {r.row_id or ''}: {r.reason}" for r in rows[:_LISTED]]
+                matter = _matter(kind, f"{problem} set aside", lines)
+                letters.tell(matter, "unwell", [rule], rows[0].at_us)
+    if letters:
+        with db.transaction(durable=False):
+            letters.post()
+
+
+def _matter(about: str, problem: str, details: list[str]) -> Matter:
+    return Matter(about, lambda: {"problem": problem, "details": details})
+
+
+def _of_heartbeats(db: Database) -> dict[str, tuple[str, str]]:
+    troubles = {}
+    for beat in db.all("SELECT * FROM heartbeat"):
+        about = f"health of {beat.name.lower()}"
+        if times.now() - beat.at_us > SILENCE:
+            since = f"Its last sign of life was at {times.iso(beat.at_us)}."
+            troubles[about] = f"{beat.name} has gone silent", since
+            continue
+        with suppress(ValueError, AttributeError):  # any client may write the row
+            if warning := json.loads(beat.detail).get("warning"):
+                troubles[about] = f"{beat.name} has a warning", warning
+    return troubles
+
+
+def _of_deliveries(db: Database) -> dict[str, tuple[str, str]]:
+    sql = """SELECT recipient, MAX(error) FROM outbox
+        WHERE due_us >= 0 AND attempts >= :failures GROUP BY recipient"""
+    return {
+        f"health of delivery to {name.lower()}": (f"messages to {name} do not arrive", error)
+        for name, error in db.all(sql, failures=_FAILURES)
+    }

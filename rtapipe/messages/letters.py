@@ -1,0 +1,152 @@
+"""Messages to the team: who has yet to hear what, and when a flood is folded."""
+
+import functools
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from rtapipe import times
+from rtapipe.messages import templates
+from rtapipe.messages.templates import Text
+from rtapipe.model import Database, Row
+
+BURST = 3  # messages of one rule that go out singly, and at once
+_WITHDRAWN = -1
+
+
+class Matter(NamedTuple):
+    """Something to tell of. Its facts are gathered only if someone is told."""
+
+    about: str
+    facts: Callable[[], dict[str, Any]]
+    trigger_id: str | None = None
+    role: str = "observation"
+    origin: str = "live"
+
+
+class _Letter(NamedTuple):
+    matter: Matter
+    rule: Row
+    level: int
+    text: Text
+
+
+class Letters:
+    """Writes letters outside any transaction, since that is slow; `post` then stores them."""
+
+    def __init__(self, db: Database, pipeline: str) -> None:
+        self._db, self._pipeline = db, pipeline
+        self._rules = db.all("SELECT * FROM message_rule WHERE enabled = 1 ORDER BY id")
+        self._written: list[_Letter] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._written)
+
+    def rules(self, topic: str) -> list[Row]:
+        return [rule for rule in self._rules if rule.topic.lower() == topic]
+
+    def heard(self, about: str) -> dict[str, int]:
+        stored = self._db.all("SELECT recipient, level FROM told WHERE about = :it", it=about)
+        unposted = [each for each in self._written if each.matter.about == about]
+        return dict(stored) | {each.rule.recipient.lower(): each.level for each in unposted}
+
+    def tell(self, matter: Matter, template: str, rules: Iterable[Row], level: int = 1) -> None:
+        """Tell each recipient once, and again whenever the level has risen."""
+        heard = self.heard(matter.about)
+        wanting = [rule for rule in rules if _wants(rule, matter)]
+        behind = [rule for rule in wanting if heard.get(rule.recipient.lower(), 0) < level]
+        self._write(matter, template, [(rule, rule.template) for rule in behind], level)
+
+    def withdraw(
+        self, matter: Matter, template: str, topic: str, rules: Iterable[Row] = ()
+    ) -> None:
+        """Tell of a matter's end: by its own rules, and whoever heard of it under `topic`."""
+        heard = self.heard(matter.about)
+        chosen = [(rule, rule.template) for rule in rules if _wants(rule, matter)]
+        chosen += [(rule, None) for rule in self.rules(topic) if rule.recipient.lower() in heard]
+        behind = [each for each in chosen if heard.get(each[0].recipient.lower()) != _WITHDRAWN]
+        self._write(matter, template, behind, _WITHDRAWN)
+
+    def _write(
+        self, matter: Matter, template: str, rules: Sequence[tuple[Row, str | None]], level: int
+    ) -> None:
+        facts = functools.cache(matter.facts)
+        marking = templates.marking(matter.role, matter.origin)
+        first = {rule.recipient.lower(): (rule, source) for rule, source in reversed(rules)}
+        for rule, source in first.values():
+            given = facts() | {"pipeline": self._pipeline, "folded": self._is_flooded(rule, matter)}
+            subject, body = templates.fill(template, given, source)
+            self._written.append(_Letter(matter, rule, level, Text(marking + subject, body)))
+
+    def _is_flooded(self, rule: Row, matter: Matter) -> bool:
+        recent = self._db.column(
+            f"SELECT id FROM outbox WHERE rule_id = :id AND created_us > :since LIMIT {BURST}",
+            id=rule.id,
+            since=times.now() - times.micros(rule.fold_s),
+        )
+        return len(recent) == BURST and matter.origin != "drill"
+
+    def post(self) -> None:
+        """Inside a transaction, put the letters in the outbox."""
+        db, now = self._db, times.now()
+        for matter, rule, level, text in self._written:
+            key = {"about": matter.about, "recipient": rule.recipient.lower()}
+            db.execute("DELETE FROM told WHERE about = :about AND recipient = :recipient", **key)
+            db.insert("told", **key, level=level)
+            due = self._next_digest(rule) if self._is_flooded(rule, matter) else now
+            if level == _WITHDRAWN:  # it must not overtake what it withdraws
+                db.execute(
+                    """UPDATE outbox SET due_us = :due WHERE trigger_id = :trigger_id
+                    AND channel = 'team' AND recipient = :recipient AND due_us > :due""",
+                    due=due,
+                    trigger_id=matter.trigger_id,
+                    recipient=key["recipient"],
+                )
+            db.insert(
+                "outbox",
+                channel="team",
+                recipient=key["recipient"],
+                rule_id=None if matter.origin == "drill" else rule.id,
+                trigger_id=matter.trigger_id,
+                content=json.dumps(text._asdict()),
+                created_us=now,
+                due_us=due,
+            )
+        self.clear()
+
+    def clear(self) -> None:
+        self._written = []
+
+    def _next_digest(self, rule: Row) -> int:
+        sql = "SELECT due_us FROM outbox WHERE rule_id = :id ORDER BY created_us DESC LIMIT 1"
+        due: int = self._db.value(sql, id=rule.id) or 0
+        return due if due > times.now() else times.now() + times.micros(rule.fold_s)
+
+
+def _wants(rule: Row, matter: Matter) -> bool:
+    is_real = (matter.role, matter.origin) == ("observation", "live")
+    return is_real or matter.origin == "drill" or bool(rule.include_tests)
+
+
+def fold(rows: Sequence[Row]) -> list[tuple[list[Row], Text]]:
+    """One recipient's due messages as they are sent: many of one rule become one digest."""
+    by_rule: dict[int, list[Row]] = {}
+    for row in rows:
+        by_rule.setdefault(row.rule_id or -row.id, []).append(row)
+    sendings = []
+    for group in by_rule.values():
+        texts = [Text(**json.loads(row.content)) for row in group]
+        if len(group) > BURST:
+            sendings.append((group, _digest(texts)))
+        else:
+            sendings += [([row], text) for row, text in zip(group, texts, strict=True)]
+    return sorted(sendings, key=lambda sending: sending[0][0].id)
+
+
+def _digest(texts: Sequence[Text], listed: int = 100, whole: int = 5) -> Text:
+    lines = [text.subject for text in texts[-listed:]]
+    if len(texts) > listed:
+        lines.insert(0, f"({len(texts) - listed:,} earlier ones are left out.)")
+    latest = [f"{text.subject}\n{text.body}" for text in texts[-whole:]]
+    body = "\n\n".join(["\n".join(lines), "The latest, in full:", *latest])
+    return Text(f"{len(texts):,} messages, the latest: {texts[-1].subject}", body)

@@ -1,0 +1,188 @@
+"""Reading the news that the logic leaves. Each row is deleted with all that follows from it."""
+
+import functools
+import json
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from rtapipe import times
+from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
+from rtapipe.messages import config, links, publishing, regions
+from rtapipe.messages.letters import Letters, Matter
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import ORIGINS
+from rtapipe.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_BATCH_ROWS = 200
+
+
+def read(db: Database, settings: Settings, pipeline: str) -> None:
+    """Take one batch."""
+    changes: dict[tuple[str, int], list[int]] = {}
+    for row in db.all("SELECT * FROM news ORDER BY id LIMIT :count", count=_BATCH_ROWS):
+        changes.setdefault((row.kind, row.row_id), []).append(row.id)
+    letters = Letters(db, pipeline)
+    done = "DELETE FROM news WHERE id IN :ids"
+    for (kind, row_id), ids in changes.items():
+        try:
+            write = None
+            if row := db.one(f"SELECT * FROM {kind} WHERE id = :id", id=row_id):
+                write = _READERS[kind](db, settings, letters, row)
+            # A power cut that undid a commit would repeat a letter; it must not repeat a notice.
+            with db.transaction(exclusive=True, durable=kind == "detection"):
+                if write:
+                    write()
+                letters.post()
+                db.execute(done, ids=ids)
+        except UnavailableError:
+            raise
+        except Exception as error:
+            reason = f"its links and messages cannot be made: {error}"
+            log.error(
+                "%s %d: %s", kind, row_id, reason, exc_info=not isinstance(error, RtapipeError)
+            )
+            letters.clear()
+            with db.transaction():
+                db.insert(
+                    "set_aside", kind="news", reason=f"{kind} {row_id}: {reason}", at_us=times.now()
+                )
+                db.execute(done, ids=ids)
+
+
+Write = Callable[[], None] | None  # what is left to do inside the transaction
+
+
+def _of_event(db: Database, settings: Settings, letters: Letters, event: Row) -> Write:
+    pairs = links.find(db, event)
+    linked = [
+        links.leading_to(_event(db, sum(pair) - event.id), pair, columns)
+        for pair, columns in pairs.items()
+    ]
+    _tell_of_event(db, letters, event, linked)
+    if letters.rules("coincidence"):
+        for pair in sorted(pairs.keys() | links.stored(db, event.id)):
+            _tell_of_link(db, letters, pair, pairs.get(pair))
+    return lambda: links.replace(db, event.id, pairs)
+
+
+def _event(db: Database, event_id: int) -> Row:
+    return db.one("SELECT * FROM event WHERE id = :id", id=event_id)
+
+
+def _tell_of_event(db: Database, letters: Letters, event: Row, linked: list[links.Link]) -> None:
+    sql = "SELECT state, area90_deg2 FROM sky_map WHERE id = :id"
+    sky_map = db.one(sql, id=event.sky_map_id)
+
+    def facts() -> dict[str, Any]:
+        return {
+            "event": event,
+            "time": None if event.time_us is None else times.to_datetime(event.time_us),
+            "area90_deg2": sky_map and sky_map.area90_deg2,
+            "links": linked,
+            "observability": functools.cache(lambda: regions.observability(db, event)),
+            "followed_by": db.column(
+                "SELECT DISTINCT analysis_type FROM analysis WHERE scope = :scope",
+                scope=f"event {event.id}",
+            ),
+        }
+
+    def rules(topic: str) -> list[Row]:
+        chosen = [rule for rule in letters.rules(topic) if rule.instrument or not event.detected_by]
+        return [rule for rule in chosen if _passes(db, rule, [event], event.far_hz)]
+
+    matter = Matter(f"event {event.id}", facts, event.trigger_id, event.role, event.origin)
+    # A map on disk is read within moments, and is then news itself: that message says more.
+    awaits_map = sky_map and sky_map.state in ("local", "ready") and event.ra_deg is None
+    if event.is_retracted:
+        letters.withdraw(matter, "retraction", "alert", rules("retraction"))
+    elif event.notices and not awaits_map:
+        letters.tell(matter, "alert", rules("alert"), 1 if event.ra_deg is None else 2)
+
+
+def _passes(db: Database, rule: Row, events: list[Row], far_hz: float | None) -> bool:
+    sql = "SELECT id FROM notice WHERE event_id IN :ids AND instrument = :sender LIMIT 1"
+    if rule.instrument and not db.one(sql, ids=[e.id for e in events], sender=rule.instrument):
+        return False
+    return _is_rare_enough(rule, far_hz)
+
+
+def _is_rare_enough(rule: Row, far_hz: float | None) -> bool:
+    return rule.max_far_hz is None or (far_hz is not None and far_hz <= rule.max_far_hz)
+
+
+def _tell_of_link(
+    db: Database, letters: Letters, pair: tuple[int, int], link: dict[str, Any] | None
+) -> None:
+    first, second = events = [_event(db, each) for each in pair]
+    matter = Matter(
+        f"link {min(pair)} {max(pair)}",
+        lambda: {"first": first, "second": second, "link": link},
+        first.trigger_id,
+        first.role,
+        max(first.origin, second.origin, key=ORIGINS.index),
+    )
+    if link is None:
+        letters.withdraw(matter, "unlinked", "coincidence")
+    else:
+        far_hz = link["joint_far_hz"]
+        rules = [rule for rule in letters.rules("coincidence") if _passes(db, rule, events, far_hz)]
+        letters.tell(matter, "coincidence", rules, 1 if link["sky_overlap"] is None else 2)
+
+
+def _of_detection(db: Database, settings: Settings, letters: Letters, detection: Row) -> Write:
+    trigger_id = detection.trigger_id
+    kin = publishing.detections(db, trigger_id)
+    automatic = publishing.chosen_by_rule(db, trigger_id)
+    try:
+        if automatic:
+            config.kafka(settings)
+    except ConfigurationError as error:
+        log.error("%s waits for a person: %s", trigger_id, error)
+        automatic = None
+
+    def matter(found: Row) -> Matter:
+        def facts() -> dict[str, Any]:
+            sql = "SELECT result_values FROM analysis WHERE id = :id"
+            return {
+                "detection": found,
+                "time": times.to_datetime(found.start_us),
+                "values": json.loads(db.value(sql, id=found.analysis_id) or "{}"),
+                "notice": "published" if automatic else publishing.describe(db, trigger_id).state,
+            }
+
+        return Matter(f"detection {trigger_id}", facts, trigger_id, found.role, found.origin)
+
+    if standing := [each for each in kin if not each.unconfirmed]:
+        for found in standing:
+            rules = [rule for rule in letters.rules("detection") if _matches(rule, found)]
+            letters.tell(matter(found), "detection", rules, 1 if found.partial else 2)
+    else:
+        rules = [r for r in letters.rules("unconfirmed") if any(_matches(r, each) for each in kin)]
+        letters.withdraw(matter(kin[0]), "unconfirmed", "detection", rules)
+    return automatic and functools.partial(publishing.apply_rules, db, settings, trigger_id)
+
+
+def _matches(rule: Row, detection: Row) -> bool:
+    least, name = rule.min_significance, detection.detected_by.lower()
+    return (
+        (rule.detected_by or name).lower() == name
+        and (least is None or (detection.significance or 0) >= least)
+        and _is_rare_enough(rule, detection.far_hz)
+    )
+
+
+def _of_failure(db: Database, settings: Settings, letters: Letters, analysis: Row) -> Write:
+    if analysis.state == "failed":
+        facts = {
+            "problem": f"analysis {analysis.id} ({analysis.analysis_type}) failed",
+            "details": [analysis.reason, f"To see more: rtapipe why {analysis.id}"],
+        }
+        matter = Matter(f"analysis {analysis.id}", lambda: facts, analysis.trigger_id)
+        letters.tell(matter, "unwell", letters.rules("unwell"), analysis.ended_us)
+    return None
+
+
+_READERS = {"event": _of_event, "detection": _of_detection, "analysis": _of_failure}
