@@ -23,6 +23,7 @@ _REPORTED_BY_TYPE = {
 }
 _REMEDIES = {
     "cycle": "delete one of these rows from analysis_type_parent",
+    "windowing": "correct windowing, window_s or step_s in analysis_type",
     "cannot be used": "mend that parent",
     "unknown": "correct the name, or insert a row of that name",
 }

@@ -75,24 +75,6 @@ def _parents(configuration: Configuration, kind: AnalysisType) -> Iterator[Flaw]
         named = listed([f"{root.name} on {root.starts_on}" for root in roots])
         problem = f"its parents never meet, as they start differently: {named}"
         yield Flaw(problem, "make one post-analysis for each kind of parent")
-    elif _follows_data(configuration, kind) and kind.windowing != "observation":
-        cuts = {_windowing(configuration, parent) for parent in configuration.parents(kind)}
-        if len(cuts) > 1:
-            problem = f"its parents have different windows: {listed(sorted(cuts))}"
-            yield Flaw(problem, "give them the same, or set its windowing to 'observation'")
-
-
-def _windowing(configuration: Configuration, kind: AnalysisType) -> str:
-    """In words that are equal for types whose windows are."""
-    if any(each.windowing == "observation" for each in configuration.ancestry(kind)):
-        return "whole observations"
-    root = (configuration.roots(kind) or [kind])[0]
-    length = root.window if root.windowing != "cumulative" else None
-    step = {"fixed": root.step or root.window, "cumulative": root.step}.get(root.windowing)
-    words = [f"{root.windowing} ones"]
-    words += [f"of {length / times.SECOND:.12g} s"] if length else []
-    words += [f"every {step / times.SECOND:.12g} s"] if step else []
-    return " ".join(words)
 
 
 def filters(configuration: Configuration, kind: AnalysisType, settings: Settings) -> Iterator[Flaw]:

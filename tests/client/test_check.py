@@ -78,7 +78,7 @@ def test_sound_types(rta, columns):
         (AFTER | {"parents": ["off"]}, "no parent is enabled (off)"),
         (AFTER | {"parents": ["x"]}, "cycle: x -> x"),
         (AFTER | {"parents": ["prompt", "hours"]}, "hours on data and prompt on alert"),
-        (AFTER | {"parents": ["minutes", "hours"]}, "different windows: fixed ones of 3600 s"),
+        (AFTER | {"parents": ["minutes", "hours"]}, "'hours' and 'minutes' differ in windowing"),
         (ON_ALERT | {"filters": [{"instrument": "FERMI_GBM"}]}, "the closest is 'Fermi-GBM'"),
         (ON_ALERT | {"filters": [{"role": "tests"}]}, "the closest is 'test'"),
         (ON_ALERT | {"filters": [{"detected_by": "nobody"}]}, "unknown analysis type 'nobody'"),
