@@ -1,0 +1,45 @@
+import pytest
+
+from rtapipe.client import circulars
+from rtapipe.errors import InputError
+from tests.messages.support import T0, add_finder, alert, deliver_data, run, settle
+from tests.support import rtapipe
+
+
+def test_drafts_follow_the_results_until_they_are_edited(pipeline):
+    add_finder(pipeline)
+    alert(pipeline, "LVK", "S1")
+    settle(pipeline)
+    _, limit = circulars.drafts(pipeline.db, 1)
+    assert "not finished" in limit.caution and "No significant emission" not in limit.body
+
+    deliver_data(pipeline, T0, 20, "clean.fits")
+    run(pipeline)
+    found, limit = circulars.drafts(pipeline.db, 1)
+    assert (found.caution, limit.caution) == ("nothing was detected", None)
+    assert limit.subject == "LVK S1: Kite upper limits"
+    assert "T0+0.0 s to T0+20.0 s: 2.5e-12 ph cm^-2 s^-1 (2 sigma, above 0.3 TeV)" in limit.body
+
+    circulars.save(pipeline.db, 1, "upper_limit", "Ours\r\n", "Nothing\r\nseen.", "shift")
+    assert not circulars.drafts(pipeline.db, 1)[1].is_outdated
+    deliver_data(pipeline, T0, 20, version=1)
+    run(pipeline)
+    found, limit = circulars.drafts(pipeline.db, 1)
+    assert found.caution is None and "7.5 sigma" in found.body and "RA = 10.0000" in found.body
+    assert (limit.subject, limit.body, limit.edited_by) == ("Ours", "Nothing\nseen.", "shift")
+    assert limit.is_outdated and limit.caution == "something was detected"
+    circulars.discard(pipeline.db, 1, "upper_limit")
+    assert "No significant emission" not in circulars.drafts(pipeline.db, 1)[1].body
+    with pytest.raises(InputError, match="closest is 'detection'"):
+        circulars.save(pipeline.db, 1, "detections", "a", "b", "shift")
+    assert pipeline.db.all("SELECT * FROM outbox") == []
+
+
+def test_a_replay_is_marked_and_an_event_that_nothing_follows_has_no_draft(sqlite_pipeline):
+    add_finder(sqlite_pipeline)
+    alert(sqlite_pipeline, "LVK", "S1", origin="replay")
+    alert(sqlite_pipeline, "LVK", "MS2", role="test")
+    settle(sqlite_pipeline)
+    home = sqlite_pipeline.own.home
+    assert rtapipe("circular", "S1", cwd=home).stdout.count("SUBJECT: [REPLAY] LVK S1") == 2
+    assert "no drafts" in rtapipe("circular", "MS2", cwd=home, ok=False).stderr
