@@ -39,6 +39,9 @@ def client_config(feed: Feed, settings: KafkaSettings) -> dict[str, Any]:
         # After a crash nothing is delivered until the old session ends: by default in 45 s.
         "session.timeout.ms": 6000,
         "heartbeat.interval.ms": 1000,
+        # A topic that did not exist is looked for again: by default only after five minutes.
+        "topic.metadata.refresh.interval.ms": 5000,
+        "metadata.max.age.ms": 900_000,
         "socket.keepalive.enable": True,
         "socket.nagle.disable": True,
         "fetch.queue.backoff.ms": 10,
@@ -113,7 +116,7 @@ class Subscription(Source):
         if error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
             self._feed.trouble(f"topic {topic}", error.str())
         elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-            log.info("%s", error.str())
+            log.debug("%s", error.str())
         elif error.code() != KafkaError._ALL_BROKERS_DOWN or not self._last_error:
             self._last_error = error.name().strip("_").replace("_", " ").lower()
 

@@ -54,10 +54,13 @@ def test_notices_are_stored_and_silence_and_outages_are_warnings(
     pipeline = sqlite_pipeline
     monkeypatch.setattr(kafka, "OUTAGE_S", 2)
     subscribe(pipeline, broker, ["alerts", "gcn.heartbeat", "quiet"], group="ours", silence_s=1)
+    broker.send(b"{}", topic="gcn.heartbeat")
     broker.send(notice(1), b"junk", None, notice(1), notice(2))
     with serving(pipeline, "gcn"):
         wait_for(lambda: broker.committed() == 5)
         assert (triggers(pipeline), count(pipeline, "unreadable_notice")) == (["1", "2"], 2)
+        broker.send(notice(3), topic="quiet")  # which comes into being only now
+        wait_for(lambda: "3" in triggers(pipeline))
         warning(pipeline, "gcn", "nothing heard")
 
         def is_well_with_heartbeats():
@@ -67,7 +70,7 @@ def test_notices_are_stored_and_silence_and_outages_are_warnings(
         wait_for(is_well_with_heartbeats)
         broker.close()
         warning(pipeline, "gcn", "no broker is in reach")
-    assert (triggers(pipeline), count(pipeline, "unreadable_notice")) == (["1", "2"], 2)
+    assert (triggers(pipeline), count(pipeline, "unreadable_notice")) == (["1", "2", "3"], 2)
 
 
 def test_killing_the_receiver_loses_no_notice_and_doubles_none(sqlite_pipeline, broker):
