@@ -13,9 +13,10 @@ INSERT INTO instrument (name, observatory, fov_radius_deg) VALUES
 INSERT INTO data_type (name) VALUES ('events');
 
 -- Blind searches of each field. The shortest goes first, and suspends the others if it must.
--- It runs 2,880 times an hour, so it draws no pictures and asks for more than 5 sigma.
+-- It runs 2,880 times an hour, so it is coarser, draws nothing and asks for more than 5 sigma.
 INSERT INTO analysis_type (name, science_tool, starts_on, priority, window_s, parameters) VALUES
-  ('search_10s', 'significance_map', 'data', 40, 10, '{"threshold_sigma": 5.5, "plot": "never"}'),
+  ('search_10s', 'significance_map', 'data', 40, 10,
+    '{"threshold_sigma": 5.5, "pixel_deg": 0.04, "plot": "never"}'),
   ('search_100s', 'significance_map', 'data', 30, 100, '{"plot": "never"}'),
   ('search_10min', 'significance_map', 'data', 20, 600, '{}'),
   ('search_30min', 'significance_map', 'data', 10, 1800, '{}');

@@ -29,8 +29,8 @@ VALUES
   ('imager_map', 'significance_map', 'alert', 20, TRUE, 'none', NULL, NULL,
     '{"emin_tev": 1e-4, "max_offset_deg": 10, "pixel_deg": 0.15, "radius_deg": 0.6,
       "exclusion_deg": 1.2, "ring_inner_deg": 2, "ring_width_deg": 2}'),
-  ('imager_grid', 'onoff', 'alert', 10, FALSE, 'grid', 32, NULL,
-    '{"radius_deg": 1.2, "exclusion_deg": 2}'),
+  ('imager_grid', 'onoff', 'alert', 10, FALSE, 'grid', 64, NULL,
+    '{"radius_deg": 0.9, "exclusion_deg": 2}'),
   ('imager_bins', 'onoff', 'alert', 5, FALSE, 'alert', NULL, 10,
     '{"radius_deg": 2, "exclusion_deg": 3}');
 

@@ -36,10 +36,10 @@ def test_the_satellite(tmp_path):
             for peak in (each.values for each in maps):
                 assert separation_deg(peak["peak_ra_deg"], peak["peak_dec_deg"], *where) < 0.3
         followers = list(pipeline.results(trigger_id="simulated-1"))
-    assert len(followers) > 130 and len({(a.ra_deg, a.dec_deg) for a in followers}) > 10
+    assert len(followers) > 200 and len({(a.ra_deg, a.dec_deg) for a in followers}) > 40
     (grid,) = json.loads(merged)
     peak = grid["values"]["peak_ra_deg"], grid["values"]["peak_dec_deg"]
-    assert separation_deg(*peak, *satellite.ANNOUNCED[1:]) < 1.3
+    assert separation_deg(*peak, *satellite.ANNOUNCED[1:]) < 0.92  # the grid's spacing
     assert {"map.png", "map.fits"} <= {path.name for path in Path(grid["directory"]).iterdir()}
 
 
@@ -91,7 +91,7 @@ def test_the_tutorial_lists_the_preset_s_types(sqlite_pipeline, name):
     assert sorted(listed) == sorted(sqlite_pipeline.db.column("SELECT name FROM analysis_type"))
 
 
-def test_any_located_alert_starts_over_100_analyses_on_the_satellite(data, sqlite_pipeline):
+def test_any_located_alert_starts_over_100_analyses_on_the_satellite(sqlite_pipeline):
     sqlite_pipeline.sql(setup.preset("satellite"))
     sqlite_pipeline.add_alert("Swift-BAT", "1", "2026-03-01", ra_deg=1, dec_deg=2, error_deg=0.05)
     with Manager(sqlite_pipeline.settings) as manager:

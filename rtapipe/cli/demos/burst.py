@@ -56,7 +56,6 @@ def _show(screen: Console, pipeline: Pipeline) -> None:
     if not values["detected"]:
         raise RtapipeError(f"the search missed the burst; see {analysis.directory}")
     onset = times.parse(values["time"])
-    timing = pipeline.db.one("SELECT running_s FROM job_timing ORDER BY id DESC LIMIT 1")
     facts = [
         (
             "significance",
@@ -73,7 +72,7 @@ def _show(screen: Console, pipeline: Pipeline) -> None:
             f"{values['counts']:,.0f} in {values['duration_s']:g} s, "
             f"where {values['background']:,.0f} were expected",
         ),
-        ("search took", f"{timing.running_s:.2f} s" if timing else "-"),
+        ("internal alert", pipeline.db.value("SELECT trigger_id FROM detection")),
     ]
     chart = display.light_curve(screen, analysis.directory / "light_curve.csv", _ALERT)
     display.finding(screen, "Burst detected", facts, chart)

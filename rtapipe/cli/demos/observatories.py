@@ -18,8 +18,8 @@ from rtapipe.science import observatories
 
 _PLAY_S = 5
 _STORIES = {
-    "satellite": "3 ground contacts with 2 bursts, and another mission's alert for the second",
-    "cherenkov": "8 sub-arrays for 200 s: two watch the Crab Nebula, and one catches a flare",
+    "satellite": "3 ground contacts with 2 bursts; another mission announces one",
+    "cherenkov": "8 sub-arrays for 200 s: two on the Crab, and one catches a flare",
 }
 
 
