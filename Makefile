@@ -21,7 +21,7 @@ lint: $(VENV)/.installed-$(EXTRAS)
 format: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
-	$(BIN)/python -m rtapipe.model.reference
+	$(BIN)/python -m rtapipe.model.reference > docs/schema.md
 
 benchmark: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/python -m benchmarks $(SUITE)
