@@ -23,7 +23,7 @@ SETTINGS = """
 [feeds.eye]
 kind = "photons"
 data_type = "photons"
-address = "ipc://photons"
+address = "tcp://127.0.0.1:*"
 trigger = {}
 """
 
@@ -91,12 +91,12 @@ def run() -> Iterator[Figure]:
     with rig(settings=SETTINGS) as each, zmq.Context() as context:
         each.pipeline.sql("INSERT INTO data_type (name) VALUES ('photons')")
         with context.socket(zmq.PUSH) as socket, each.manager():
-            socket.connect(f"ipc://{each.home}/photons")
+            while not (feeds := each.pipeline.status().feeds):
+                time.sleep(0.02)
+            socket.connect(feeds[0].detail["endpoint"])
             detector = Detector(socket)
             detector.hurry(5)
             catch_up(each, detector)
-            while not (feeds := each.pipeline.status().feeds):
-                time.sleep(0.02)
             feed = psutil.Process(feeds[0].detail["pid"])
             core = feed.cpu_affinity()[-1:]
             for thread in feed.threads():

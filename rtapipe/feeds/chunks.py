@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 from astropy.io import fits as astropy_fits
@@ -127,7 +128,7 @@ class Written(NamedTuple):
     good: list[Span]
 
 
-def write(chunk: Chunk, folder: Path) -> Written:
+def write(chunk: Chunk, folder: Path, detector: str) -> Written:
     """Write a chunk to disk. If it has a file already, the next version holds that and more."""
     stem = f"{times.to_datetime(chunk.start):%Y%m%d/%H/%Y%m%dT%H%M%S.%f}"
     version = next(n for n in count() if not (folder / f"{stem}_v{n}.fits").exists())
@@ -139,7 +140,7 @@ def write(chunk: Chunk, folder: Path) -> Written:
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     columns, good = _rows(columns, columns["time"].argsort(kind="stable")), intervals.merge(good)
     path = folder / f"{stem}_v{version}.fits"
-    files.write(path, _event_list(columns, good, chunk.start - chunk.start % times.DAY))
+    files.write(path, _event_list(columns, good, chunk.start - chunk.start % times.DAY, detector))
     return Written(str(path), version, good)
 
 
@@ -150,7 +151,7 @@ def _columns_of(table: fits.Table, like: Columns) -> Columns:
     return dict.fromkeys(like, blank) | columns | {"time": table.times()}
 
 
-def _event_list(columns: Columns, good: list[Span], midnight: int) -> bytes:
+def _event_list(columns: Columns, good: list[Span], midnight: int, detector: str) -> bytes:
     """Times count from the day's start, so that a float holds each microsecond exactly."""
     clock = {"MJDREFI": round(times.to_clock(midnight, "mjd")), "MJDREFF": 0.0, "TIMESYS": "UTC"}
 
@@ -166,7 +167,8 @@ def _event_list(columns: Columns, good: list[Span], midnight: int) -> bytes:
 
     edges = (np.array(good, np.int64).reshape(-1, 2) - midnight) / times.SECOND
     units = [
-        astropy_fits.PrimaryHDU(),
+        # Tools take files with one DETNAM for one stream.
+        astropy_fits.PrimaryHDU(header=astropy_fits.Header({"DETNAM": quote(detector.lower())})),
         table("EVENTS", columns | {"time": (columns["time"] - midnight) / times.SECOND}),
         table("GTI", {"start": edges[:, 0], "stop": edges[:, 1]}),
     ]

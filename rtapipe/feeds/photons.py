@@ -97,7 +97,7 @@ def _archive(feed: Feed, settings: PhotonSettings) -> Chain:
     async def write(chunk: Chunk) -> bytes:
         while True:
             try:
-                written = await in_thread(chunks.write, chunk, folder)
+                written = await in_thread(chunks.write, chunk, folder, settings.data_type)
                 break
             except OSError as error:  # the sender is held back until there is room again
                 feed.trouble("disk", f"cannot write to {folder}: {error.strerror}")

@@ -56,13 +56,20 @@ class TriggerSettings(Section):
 
 class PhotonSettings(FeedSettings):
     data_type: str
-    address: str = Field(pattern=r"^(tcp|ipc)://")
+    address: str
     path: str | None = None
     chunk_s: float = Field(default=1.0, ge=0.1, le=60)
     wait_s: float = Field(default=0.2, ge=0, le=60)
     columns: tuple[str, ...] = ()
     trigger: TriggerSettings | None = None
     silence_s: float | None = Field(default=10.0, gt=0)
+
+    @field_validator("address")
+    @classmethod
+    def _is_tcp(cls, address: str) -> str:
+        if not address.startswith("tcp://"):  # ipc:// drops what is unread when a sender leaves
+            raise ValueError("write it as tcp://HOST:PORT")
+        return address
 
     @field_validator("chunk_s")
     @classmethod

@@ -157,7 +157,8 @@ def test_nothing_is_lost_while_the_database_is_away_even_over_a_restart(sqlite_p
 def test_further_columns_are_kept_in_standard_fits(tmp_path):
     for index, more in enumerate([{}, {"ra": np.array([83.6])}]):
         columns = {"time": np.array([at(0.5 - index / 4)]), "energy_kev": np.array([7.5])} | more
-        written = chunks.write(chunks.Chunk(at(0), False, 0, [(at(0), at(1))], [columns]), tmp_path)
+        chunk = chunks.Chunk(at(0), False, 0, [(at(0), at(1))], [columns])
+        written = chunks.write(chunk, tmp_path, "Caméra")
     with fits.open(written.path) as file:
         file.verify("exception")
         np.testing.assert_equal(file["EVENTS"].data["RA"], [83.6, np.nan])
@@ -182,6 +183,6 @@ def test_further_columns_are_kept_in_standard_fits(tmp_path):
     ],
 )
 def test_a_bad_packet_is_told_why(item, complaint):
-    settings = PhotonSettings(kind="photons", data_type="photons", address="ipc://unused")
+    settings = PhotonSettings(kind="photons", data_type="photons", address="tcp://unused")
     with pytest.raises(InputError, match=re.escape(complaint)):
         read_packet(item, settings)

@@ -108,7 +108,8 @@ def test_feeds_get_their_secrets_and_pipeline_but_until_idle_starts_none(tmp_pat
         ("[feeds.a]\nkind = 'voevent'\nhost = 'x'\npipeline = 'man'", "feeds.a: unknown pipeline"),
         ("[feeds.a]\nkind = 'kafka'\ntopics = ['t']", "give client_id and client_secret_env"),
         ("[feeds.a]\nkind='folder'\ndata_type='d'\npath='x'\npattern='/x/*'", "it matches names"),
-        ("[feeds.a]\nkind='photons'\ndata_type='d'\naddress='ipc://a'\nchunk_s=7", "make a day"),
+        ("[feeds.a]\nkind='photons'\ndata_type='d'\naddress='tcp://a'\nchunk_s=7", "make a day"),
+        ("[feeds.a]\nkind='photons'\ndata_type='d'\naddress='ipc://a'", "tcp://HOST:PORT"),
         ("[feeds.manager]\nkind = 'folder'", "that name is taken"),
         ("[feeds.'../a']\nkind = 'folder'", "letters, digits"),
         ("[feeds.maps]\nallow = ['archive']", "feeds.maps.allow.0: value is not a valid"),
@@ -147,3 +148,5 @@ def test_the_example_sender_raises_an_alert(sqlite_pipeline):
         )
         wait_for(lambda: count(sqlite_pipeline, "data_notification") == 40)
     assert sqlite_pipeline.db.column("SELECT detected_by FROM science_alert") == ["eye"]
+    chunks = sqlite_pipeline.db.column("SELECT uri FROM data_notification")
+    assert rtapipe_json("tool", "rate_search", *chunks)["significance"] > 30
