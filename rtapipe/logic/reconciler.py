@@ -28,8 +28,10 @@ def reconcile(batch: Batch, budget: int = CHUNK, *, more_coming: bool = False) -
             return
         for touch in batch.agenda.take(key):
             view = batch.view(kind, touch.scope)
-            if more_coming and kind.runs_at_each_update and not touch.anchors:
-                postpone(batch.db, [touch], _urgency(view, touch))
+            if more_coming and (kind.partial or kind.cuts_at_each_update) and not touch.anchors:
+                # Updates that make one window must be read in one batch; the others need not.
+                size = 1 if kind.cuts_at_each_update else touch.rows
+                postpone(batch.db, [touch._replace(size=size)], _urgency(view, touch))
             elif kind.enabled:
                 budget -= _reconcile(batch, view, touch, CHUNK if touch.anchors else budget)
 

@@ -246,7 +246,8 @@ def check_root(world, found, name, is_final):
     kind, retracted = world.types[name], world.retracted()
     slots = {slot: rows for slot, rows in found.slots[name].items() if slot.owner not in retracted}
     if is_cut_on_arrival(kind):
-        check_cuts(world, name, slots)
+        if is_final or kind["windowing"] == "flexible":
+            check_cuts(world, name, slots)
         wanted = list(slots) if is_final else []
     else:
         wanted = list(world.slots(name))

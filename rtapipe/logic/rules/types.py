@@ -116,9 +116,9 @@ class AnalysisType:
         return self.windowing, length, steps.get(self.windowing)
 
     @property
-    def runs_at_each_update(self) -> bool:
+    def cuts_at_each_update(self) -> bool:
         cuts = self.windowing == "flexible" or (self.windowing == "cumulative" and not self.step)
-        return self.partial or (cuts and self.starts_on == "data")
+        return cuts and self.starts_on == "data"
 
 
 def least_real(origins: Iterable[str]) -> str:
