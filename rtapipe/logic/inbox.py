@@ -15,6 +15,7 @@ from rtapipe.model.vocabulary import UNSTARTED, Urgency
 
 BATCH_ROWS = 200
 _FIRST_SLOTS = 64  # of an alert, before its first job starts
+_MOST_SPANS = 50  # whose data one batch of alerts brings forward
 
 # In this order, so that a row finds what it names.
 _TAKERS: dict[str, Callable[[Batch, list[int]], None]] = {
@@ -69,7 +70,7 @@ class Logic:
         for row in rows:
             if row.kind == "deadline":
                 self._expire(batch, int(row.detail))
-        if following and batch.awaited and not touches:
+        if following and batch.awaited and is_alert:
             self._hurry(batch)
         self.has_backlog = following is not None
         return len(rows)
@@ -86,14 +87,14 @@ class Logic:
 
     def _hurry(self, batch: Batch) -> None:
         """Bring forward the notifications that the alerts of this batch wait for."""
-        spans = intervals.merge(span for _, span in batch.awaited)
-        names = {name for inputs, _ in batch.awaited for name in inputs}
+        spans = intervals.merge(span for _, span in batch.awaited)[:_MOST_SPANS]
+        overlaps = " OR ".join(
+            f"(start_hint <= {stop // times.SECOND} AND stop_hint >= {start // times.SECOND})"
+            for start, stop in spans
+        )
         ids = self.db.column(
-            """SELECT id FROM inbox WHERE start_hint <= :stop AND stop_hint >= :start
-            AND data_type IN :names""",
-            start=spans[0][0] // times.SECOND,
-            stop=spans[-1][1] // times.SECOND,
-            names=names,
+            f"SELECT id FROM inbox WHERE ({overlaps}) AND data_type IN :names",
+            names={name for inputs, _ in batch.awaited for name in inputs},
         )
         self.db.update("inbox", ids, urgency=Urgency.FOR_ALERT.value)
 
