@@ -30,6 +30,8 @@ from rtapipe.tasks.run import Run
 from rtapipe.tasks.spares import ForkerHandle, Process, thread_limits
 
 LATER_PATIENCE_S = 60  # how long closing waits for the plots of jobs that have their result
+MAX_PUT_OFF = 16  # suspended plots keep their memory
+_LAST = -sys.maxsize
 _TICK_S = 0.1
 _SPARES = 2
 _LULL_S = 0.003  # chores wait this long, so that they take no core from a starting job
@@ -288,6 +290,15 @@ class Worker:
                         self.finish(run, status, cpu_s, rss, orderly=True)
                     elif run.ending is None:
                         self.report_end(run, run.verdict(status, orderly=True), cpu_s, rss)
+                        self.demote(run)
+
+    def demote(self, run: Run) -> None:
+        """What a job put off yields its slot to any other, unless too much has piled up."""
+        put_off = sum(each.priority == _LAST for each in self.started.values())
+        if put_off < max(MAX_PUT_OFF, self.slots):
+            run.priority = _LAST
+            if run.stopped is not None:
+                heapq.heapify(self.waiting)
 
     def read_output(self, process: Process) -> bool:
         """Move some output to the log. False if there is none."""

@@ -54,20 +54,24 @@ def stands_alone(image, state):
     (state / "where.py").write_text(WRAPPER)
     with subprocess.Popen(standalone, stderr=subprocess.PIPE, text=True) as first:
         try:
-            assert "serving mariadb" in first.stderr.readline()
+            assert any("serving mariadb" in line for line in first.stderr)
             second = subprocess.run(standalone, capture_output=True, text=True)
             assert "another installation is running" in second.stderr
-            output(*rtapipe, "sql", stdin=PIPELINE.replace("'batch');", "'default');"))
+            output(*rtapipe, "sql", stdin=PIPELINE)
             wait_for(lambda: found(*rtapipe) == ran_in(warm="normal", batch="normal"))
             parts = psutil.Process(first.pid).children(recursive=True)
         finally:
             first.terminate()
     assert first.returncode == 0
     wait_for(lambda: not any(map(is_alive, parts)))
+    with (state / "rtapipe.toml").open("a") as settings:
+        settings.write('[queues.batch]\nmode = "sbatch"\npartition = "urgent"\n')
     with subprocess.Popen(standalone, stderr=subprocess.PIPE, text=True) as again:
         try:
-            assert "serving mariadb" in again.stderr.readline()
+            assert any("serving mariadb" in line for line in again.stderr)
             assert found(*rtapipe) == ran_in(warm="normal", batch="normal")
+            output(*rtapipe, "sql", stdin=PIPELINE.splitlines()[-1].replace("'a'", "'b'"))
+            wait_for(lambda: found(*rtapipe) == ran_in(warm="normal", batch="urgent"))
             psutil.Process(int((state / "services/mariadb.pid").read_text())).kill()
             assert "a service has ended" in again.stderr.read()
         finally:

@@ -155,6 +155,23 @@ def test_a_result_written_just_before_the_manager_died_is_accepted(site):
     site.finish("a", "exited")
 
 
+@pytest.mark.parametrize("site", ["local"], indirect=True)
+def test_a_burst_survives_the_deaths_of_several_managers(site):
+    site.add_type("quick", "import time\ndef run(job): time.sleep(0.01)", max_attempts=1)
+    for number in range(400):
+        site.alert(str(number), "quick")
+    count = "SELECT COUNT(*) FROM analysis WHERE state = 'succeeded'"
+    for done in (1, 100, 200):
+        site.start()
+        wait_for(lambda done=done: site.db.value(count) >= done)
+        site.stop(signal.SIGKILL)
+    rtapipe("run", "--until-idle", cwd=site.home)
+    assert site.db.value(count) == 400
+    accepted = site.db.column("SELECT id FROM job WHERE ending <> 'interrupted' ORDER BY id")
+    assert accepted == site.db.column("SELECT job_id FROM analysis ORDER BY job_id")
+    assert site.db.column("SELECT DISTINCT attempts FROM analysis") == [1]
+
+
 def test_an_analysis_cancelled_with_no_manager_loses_its_job_at_the_restart(site):
     site.start()
     site.alert("a")

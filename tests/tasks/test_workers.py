@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from rtapipe.job import Tool, view
+from rtapipe.tasks.worker import MAX_PUT_OFF
 from tests.support import wait_for
 from tests.tasks.support import GATED, NOTHING, all_dead, all_stopped
 
@@ -197,9 +198,28 @@ def test_a_frozen_worker_is_replaced(bench, monkeypatch):
     pids = bench.pids(task)
     worker = psutil.Process(pids[0]).parent().parent()
     worker.suspend()
-    waiting = bench.submit(NOTHING)
-    assert (bench.end(task).ending, bench.end(task).reason) == (
-        *("lost", "the worker did not answer for 3 s"),
-    )
-    assert bench.result(waiting).succeeded
+    assert bench.end(task).ending == "lost"
+    assert bench.end(task).reason == "the worker did not answer for 3 s"
+    assert bench.result(bench.submit(NOTHING)).succeeded
     wait_for(lambda: all_dead([worker.pid, *pids]))
+
+
+@local
+def test_work_that_was_put_off_yields_its_slot_but_cannot_pile_up(bench):
+    bench.start(slots=1)
+    tool = bench.wrapper("""
+        import os, time
+        def plot():
+            while not os.path.exists("../go"):
+                time.sleep(0.01)
+            os.mkdir("plot")
+        def run(job):
+            job.later(plot)
+    """)
+    *first, last = tasks = [bench.submit(tool) for _ in range(MAX_PUT_OFF + 2)]
+    assert all(bench.result(task).succeeded for task in first)
+    assert bench.result(bench.submit(NOTHING, priority=1)).succeeded
+    assert not bench.states(last)
+    (bench.home / "jobs/go").touch()
+    wait_for(lambda: all(Path(task.directory, "plot").exists() for task in tasks))
+    assert all(bench.states(task) == ["running", "ended"] for task in tasks)
