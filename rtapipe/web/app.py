@@ -14,7 +14,7 @@ from rtapipe.errors import InputError, RtapipeError
 from rtapipe.web import api, assets, login, pages
 from rtapipe.web.changes import SharedRefreshes, Watcher
 from rtapipe.web.gate import Gate
-from rtapipe.web.responses import Json, problem, templates
+from rtapipe.web.responses import Json, problem
 from rtapipe.web.site import Missing, Site
 from rtapipe.web.throttle import Throttle
 
@@ -24,8 +24,6 @@ _HASHES_AT_ONCE = 2  # each takes 64 MiB
 def create_app(site: Site) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        for name in templates.list_templates():
-            templates.get_template(name)
         yield
         site.close()
 

@@ -4,6 +4,7 @@ import functools
 import gzip
 import hashlib
 import importlib.resources
+import re
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -14,6 +15,8 @@ router = APIRouter(include_in_schema=False)
 
 _FOLDER = Path(__file__).parent / "static"
 _SCRIPTS = {path.name: path for path in _FOLDER.glob("*.js")}
+# Plotly adds an inline style sheet for street maps. None is drawn, and the policy would refuse it.
+_ADDS_MAP_STYLE = re.compile(rb'if\(!document\.getElementById\("[0-9a-f]{64}"\)\)')
 
 
 @functools.cache
@@ -28,6 +31,7 @@ def _asset(name: str) -> tuple[bytes, str]:
         content = style().encode()
     elif name == "plotly.js":
         content = (importlib.resources.files("plotly") / "package_data/plotly.min.js").read_bytes()
+        content = _ADDS_MAP_STYLE.sub(b"if(false)", content)
     elif name in _SCRIPTS:
         content = _SCRIPTS[name].read_bytes()
     else:

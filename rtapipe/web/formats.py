@@ -10,11 +10,12 @@ from rtapipe import times
 NOTHING = "\N{EN DASH}"
 SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
 
-_UNITS = {
-    **{"_cm2_s": "cm² s", "_deg2": "deg²", "_deg": "°", "_arcmin": "arcmin", "_arcsec": "arcsec"},
-    **{"_s": "s", "_ms": "ms", "_hz": "Hz", "_kev": "keV", "_mev": "MeV", "_gev": "GeV"},
-    **{"_tev": "TeV", "_erg": "erg", "_jy": "Jy", "_mag": "mag", "_mpc": "Mpc", "_mb": "MB"},
-    **{"_m": "m", "_sigma": SIGMA},
+_UNITS = {"_cm2_s": "cm² s", "_deg2": "deg²", "_deg": "°", "_sigma": SIGMA} | {
+    f"_{unit.lower()}": unit
+    for unit in (
+        *("s", "ms", "Hz", "arcmin", "arcsec", "m", "Mpc"),
+        *("keV", "MeV", "GeV", "TeV", "erg", "Jy", "mag", "MB"),
+    )
 }
 _CLOCKS = {"gps": "s, GPS", "met": "s, MET", "mjd": "MJD"}
 _FLUXES = ("flux", "flux_error", "flux_upper_limit")
@@ -34,6 +35,11 @@ def label(name: str, *, is_photon_flux: bool = False) -> tuple[str, str]:
     elif is_photon_flux and name in _FLUXES:
         unit = "cm⁻² s⁻¹"
     return (name[: -len(ending)] if ending else name).replace("_", " "), unit
+
+
+def has_photon_flux(values: dict[str, Any]) -> bool:
+    """Only the built-in tools' flux has a known unit, and they state its band."""
+    return "flux_emin_tev" in values
 
 
 def is_number(value: object) -> bool:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import jinja2
 import pydantic_core
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 
 from rtapipe.web import formats
 
@@ -52,8 +52,11 @@ def page(request: Request, name: str, status: int = 200, /, **context: Any) -> R
 
 
 def problem(request: Request, status: int, message: str) -> Response:
-    if is_for_program(request) or request.method != "GET" or not hasattr(request.state, "user"):
+    message = message.encode(errors="replace").decode()  # it may quote half a character
+    if is_for_program(request) or request.method != "GET":
         return Json({"detail": message}, status)
+    if not hasattr(request.state, "user"):  # the users are in the database that is away
+        return PlainTextResponse(f"rtapipe: {message}.", status, {"Refresh": "5"})
     return page(request, "problem", status, message=message, status=status)
 
 

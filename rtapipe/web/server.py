@@ -1,17 +1,21 @@
 """Serving in the foreground, until Ctrl-C."""
 
+import gc
 import os
 import socket
 from contextlib import suppress
 from types import FrameType
 
 import uvicorn
+from fastapi import FastAPI
 
 from rtapipe.client import accounts
-from rtapipe.errors import ConfigurationError
+from rtapipe.errors import ConfigurationError, RtapipeError
 from rtapipe.settings import Settings
 from rtapipe.web.app import create_app
+from rtapipe.web.responses import templates
 from rtapipe.web.site import Site
+from rtapipe.web.views import overview
 
 _NICENESS = 10
 _LINK_LIFETIME_S = 3600
@@ -22,7 +26,7 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000) -> None
     site = Site(settings)
     with site.open() as pipeline:
         has_users = bool(accounts.listing(pipeline.db))
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         print(f"The dashboard is at {_address(listener)}", flush=True)
         if not has_users:
             print("Nobody can log in yet: run `rtapipe user add NAME --role operator`.", flush=True)
@@ -37,13 +41,13 @@ def serve_demo(settings: Settings) -> None:
         if not accounts.find(pipeline.db, _DEMO_USER):
             accounts.add(pipeline.db, _DEMO_USER, "operator", None)
         token = accounts.issue(pipeline.db, _DEMO_USER, "link", _LINK_LIFETIME_S)
-    with _listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", 0) as listener:
         print("Open the dashboard with this link, which works once. Ctrl-C stops it.")
         print(f"{_address(listener)}/login?link={token}", flush=True)
         _run(site, listener)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -65,13 +69,25 @@ def _run(site: Site, listener: socket.socket) -> None:
             site.is_closing = True  # the streams of changes would never end by themselves
             super().handle_exit(sig, frame)
 
+    app = create_app(site)
     config = uvicorn.Config(
-        create_app(site),
+        app,
         log_level="warning",
         server_header=False,
         forwarded_allow_ips=site.web.proxies,
         timeout_graceful_shutdown=5,
         ws="none",
     )
+    _warm_up(site, app)
     with suppress(KeyboardInterrupt):
         Server(config).run([listener])
+
+
+def _warm_up(site: Site, app: FastAPI) -> None:
+    """Do now what the first visitor would wait for."""
+    app.openapi()
+    for name in templates.list_templates():
+        templates.get_template(name)
+    with suppress(RtapipeError), site.open() as pipeline:
+        overview.detail(pipeline)
+    gc.freeze()  # else a large answer makes the collector walk all the imported modules

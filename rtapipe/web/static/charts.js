@@ -4,6 +4,17 @@ import { axis, colour, make, plain, plot } from "./plotting.js";
 const TONES = ["accent", "good", "warn", "unreal", "bad", "quiet"];
 const MOST_MARKERS = 120;
 
+// An empty point lifts the pen wherever bins do not touch: no line crosses time that has no data.
+function withGaps(curve) {
+  const seconds = curve.x.map((at) => (typeof at === "string" ? Date.parse(at) / 1000 : at));
+  const widths = curve.width_s ?? [];
+  const isApart = (i) => widths[i] > 0 && seconds[i] - seconds[i - 1] > widths[i] + widths[i - 1];
+  const spaced = (list) => list.flatMap((value, i) => (isApart(i) ? [null, value] : [value]));
+  return Object.fromEntries(
+    Object.entries(curve).map(([key, value]) => [key, Array.isArray(value) ? spaced(value) : value]),
+  );
+}
+
 function tracesOf(curve, color, isRelative) {
   const isDense = curve.x.length > MOST_MARKERS;
   // Plotly would move a time with a zone into the browser's own.
@@ -40,13 +51,14 @@ function draw(card) {
   const quantity = chart.quantities[card.querySelector("select").selectedIndex];
   const tones = TONES.map(colour);
   const traces = quantity.curves.flatMap((curve, number) =>
-    tracesOf(curve, tones[number % tones.length], chart.zero),
+    tracesOf(withGaps(curve), tones[number % tones.length], chart.zero),
   );
   const area = card.querySelector(".plot");
+  area.style.setProperty("--curves", quantity.curves.length);
   area.ariaLabel = `${chart.title}: ${quantity.label} against ${chart.x_label}`;
   return plot(area, traces, {
     xaxis: axis(chart.x_label, { zerolinecolor: colour(chart.zero ? "warn" : "line") }),
-    yaxis: axis(quantity.label, { exponentformat: "power" }),
+    yaxis: axis(quantity.label, { exponentformat: "e" }),
     showlegend: quantity.curves.some((curve) => curve.name),
     uirevision: quantity.label,
   });

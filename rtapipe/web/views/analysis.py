@@ -70,7 +70,7 @@ def arranged(values: Record, prefix: str = "") -> tuple[list[Record], list[Recor
     """For a page: the single values with their units, and the lists as tables."""
     singles: list[Record] = []
     tables: list[Record] = []
-    is_flux = "flux_emin_tev" in values
+    is_flux = formats.has_photon_flux(values)
     for name, value in values.items():
         if isinstance(value, dict) and value:
             more = arranged(value, f"{prefix}{name} ")

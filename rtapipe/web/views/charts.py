@@ -3,6 +3,7 @@
 import csv
 import itertools
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,12 +20,14 @@ _STARTS, _STOPS = ("tstart", "start", "time"), ("tstop", "stop")
 _GROUPS = ("detector", "analysis_type", "emin", "emax", "source_name")
 _FIRST = ("rate", "flux", "significance", "excess")
 _NOT_DRAWN = ("id", "analysis_id", "ra_deg", "dec_deg", *_GROUPS)
+_ATTACHED = ("_error", "_limit", "_emin_tev", "_emax_tev")
+_SLIVER = 0.2  # of the usual exposure: the rate in less is mostly noise
 _LISTS_OF_FINDINGS = ("bursts", "set_aside", "sources", "detections")
 
 
 def of_job(values: Record, tables: Sequence[Path], zero: int | None = None) -> list[Record]:
     """Times are in seconds from `zero`, if it is given."""
-    is_flux = "flux_emin_tev" in values
+    is_flux = formats.has_photon_flux(values)
     found = []
     for name, value in values.items():
         if not isinstance(value, list) or len(value) < 2 or name in _LISTS_OF_FINDINGS:
@@ -50,22 +53,27 @@ def of_table(
     """One curve for each detector or type, and a choice among the columns of numbers."""
     if not rows or not (start := next((k for k in _STARTS if as_time(rows[0].get(k))), None)):
         return None
+    is_photon_flux = is_photon_flux or formats.has_photon_flux(rows[0])
     stop = next((key for key in _STOPS if key in rows[0]), start)
     groups: dict[str, list[Record]] = defaultdict(list)
+    exposures = [value for row in rows if is_number(value := row.get("exposure_s"))]
+    least_s = _SLIVER * statistics.median(exposures or [0])
     for row in rows[:MOST_POINTS]:
         if (begins := as_time(row.get(start))) is not None:
             ends = as_time(row.get(stop)) or begins
             name = " ".join([str(row[key]) for key in _GROUPS if row.get(key) is not None])
-            groups[name].append(_with_rate(row) | {"": ((begins + ends) // 2, ends - begins)})
+            groups[name].append(
+                _with_rate(row, least_s) | {"": ((begins + ends) // 2, ends - begins)}
+            )
     columns = dict.fromkeys(
         key
         for group in groups.values()
         for row in (*group[:50], *group[-50:])
         for key, value in row.items()
-        if is_number(value) and key not in _NOT_DRAWN and not key.endswith(("_error", "_limit"))
+        if is_number(value) and key not in _NOT_DRAWN and not key.endswith(_ATTACHED)
     )
     names = [*(key for key in _FIRST if key in columns), *(k for k in columns if k not in _FIRST)]
-    if "rate" in rows[0].keys() ^ columns.keys():
+    if "rate" in columns and "rate" not in rows[0]:
         names = ["rate"]  # of a detector's counts, which say nothing more
     shown = dict(itertools.islice(groups.items(), _MOST_CURVES))
     for group in shown.values():
@@ -86,12 +94,14 @@ def of_table(
     return chart if quantities else None
 
 
-def _with_rate(row: Record) -> Record:
-    counts, exposure, background = map(row.get, ("counts", "exposure_s", "background"))
-    if "rate" in row or not (is_number(counts) and is_number(exposure) and exposure):
+def _with_rate(row: Record, least_s: float) -> Record:
+    if "rate" in row or not all(is_number(row.get(key)) for key in ("counts", "exposure_s")):
         return row
-    expected = background / exposure if is_number(background) else None
-    return row | {"rate": counts / exposure, "rate_background": expected}
+    return row | {
+        name: row[key] / row["exposure_s"]
+        for name, key in (("rate", "counts"), ("rate_background", "background"))
+        if is_number(row.get(key)) and row["exposure_s"] > max(least_s, 0)
+    }
 
 
 def _curve(name: str, rows: list[Record], key: str, zero: int | None) -> Record:

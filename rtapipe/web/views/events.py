@@ -9,8 +9,7 @@ from rtapipe.web.views import analysis, verdict
 from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, records, require
 
 _MOST_NOTICES = 200
-# The first of these that applies is what the verdict names.
-_WAITS = ("manager", "data", "position", "sky_map", "length", "retry", "slot", "running", "parent")
+_WAITS = ("data", "position", "sky_map", "length", "retry", "slot", "running", "parent")
 
 
 def listing(db: Database, limit: int, before: int | None = None, search: str = "") -> Record:
@@ -79,6 +78,9 @@ def _reasons(why: Explanation) -> Iterator[Reason]:
 
 
 def _waits_for(why: Explanation) -> str | None:
-    waits = [reason for reason in _reasons(why) if reason.code in _WAITS]
-    waits = [r for r in waits if r.code != "parent" or r.analyses]  # else it has none to wait for
-    return min(waits, key=lambda reason: _WAITS.index(reason.code)).text if waits else None
+    """The first cause, and the manager's absence, which holds up everything."""
+    said = {reason.code: reason for reason in reversed([*_reasons(why)])}
+    if "parent" in said and not said["parent"].analyses:  # there is none to wait for
+        del said["parent"]
+    first = [code for code in _WAITS if code in said][:1]
+    return " ".join(said[code].text for code in (*first, "manager") if code in said) or None

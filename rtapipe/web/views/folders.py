@@ -9,8 +9,12 @@ from rtapipe.web.site import Missing
 from rtapipe.web.views.records import Record
 
 IMAGES = {
-    **{".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"},
-    **{".gif": "image/gif", ".webp": "image/webp", ".svg": "image/svg+xml"},
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
 }
 MOST_FILES = 200
 _MOST_TEXT_BYTES = 32_768

@@ -51,11 +51,13 @@ def _manager(status: Status) -> Check:
 def _feeds(status: Status) -> Check:
     if not status.feeds:
         return Check("Feeds", "idle", "None", "no feed is running")
-    unwell = [
-        f"{feed.name}: {feed.detail['warning'] if feed.alive else f'silent for {duration(feed.age_s)}'}"
+    troubles = {
+        feed.name: feed.detail.get("warning")
+        if feed.alive
+        else f"silent for {duration(feed.age_s)}"
         for feed in status.feeds
-        if not feed.alive or feed.detail.get("warning")
-    ]
+    }
+    unwell = [f"{name}: {trouble}" for name, trouble in troubles.items() if trouble]
     value = f"{len(status.feeds) - len(unwell)} of {len(status.feeds)} well"
     note = "; ".join(unwell) or ", ".join(feed.name for feed in status.feeds)
     return Check("Feeds", "warning" if unwell else "well", value, note)

@@ -57,8 +57,9 @@ def queues(pipeline: Pipeline) -> list[Record]:
 
 def stages(db: Database) -> list[Record]:
     """Seconds in each stage, by type, over the latest jobs."""
+    spans = ", ".join(f"{sql} AS {name}_us" for name, sql in STAGES.items())
     rows = db.all(
-        f"""SELECT a.analysis_type, {", ".join(f"{sql} AS {name}_us" for name, sql in STAGES.items())}
+        f"""SELECT a.analysis_type, {spans}
         FROM job j JOIN analysis a ON a.id = j.analysis_id AND a.job_id = j.id
         WHERE j.id >= :first AND a.result_values IS NOT NULL""",
         first=db.next_id("job") - TIMED,
@@ -85,7 +86,8 @@ def _spread(micros: tuple[int | None, ...]) -> Record:
 def errors(db: Database) -> list[Record]:
     """Failures that stand. Those that differ only in paths and numbers have one cause."""
     rows = db.all(
-        "SELECT id, analysis_type, reason, ended_us FROM analysis WHERE id IN :ids ORDER BY id DESC",
+        """SELECT id, analysis_type, reason, ended_us FROM analysis
+        WHERE id IN :ids ORDER BY id DESC""",
         ids=analyses.newest(db, analyses.Filters(state="failed"), GROUPED),
     )
     groups = defaultdict(list)

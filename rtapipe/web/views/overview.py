@@ -8,7 +8,7 @@ from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 from rtapipe.web.views import events, health
 from rtapipe.web.views.records import LARGEST_ID, Record, paged, records
 
-_SHOWN = 8
+_SHOWN, _ASKED = 8, 5
 _LOOKED_AT = 2000  # events, for those that nobody has acknowledged
 
 
@@ -17,7 +17,7 @@ def detail(pipeline: Pipeline) -> Record:
     return {
         "health": health.checks(pipeline, status),
         "states": status.analyses,
-        "to_publish": publishing.publications(db, needing_person=True, last=_SHOWN),
+        "to_publish": publishing.publications(db, needing_person=True, last=_ASKED),
         **_unacknowledged(db),
         "events": events.listing(db, _SHOWN)["items"],
         "detections": _strongest(detections(db, 25 * _SHOWN)["items"])[:_SHOWN],
@@ -51,7 +51,7 @@ def _unacknowledged(db: Database) -> Record:
     )
     rows = [row for scope, row in scopes.items() if row.detected_by or scope in followed]
     return {
-        "to_acknowledge": events.summaries(db, rows[:_SHOWN]),
+        "to_acknowledge": events.summaries(db, rows[:_ASKED]),
         "unacknowledged": len(rows),
     }
 

@@ -7,7 +7,7 @@ import contourpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtapipe import sky, times
+from rtapipe import sky
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database, Row
 from rtapipe.sky import healpix
@@ -134,9 +134,8 @@ def _pointings(db: Database, event: Row) -> list[Row]:
         f"""SELECT o.name, o.ra_deg, o.dec_deg, i.fov_radius_deg AS radius
         FROM known_observation o LEFT JOIN instrument i ON i.name = o.instrument
         WHERE o.ra_deg IS NOT NULL AND o.start_us <= :stop
-        AND (o.stop_us >= :start OR (o.stop_us IS NULL AND :start <= :now))
+        AND (o.stop_us >= :start OR o.stop_us IS NULL)
         ORDER BY o.start_us LIMIT {_MOST_POINTINGS}""",
         start=min(known, default=None),
         stop=max(known, default=None),
-        now=times.now(),
     )

@@ -33,8 +33,8 @@ class Best(NamedTuple):
 
     detected: bool
     observed: bool
-    has_verdict: bool
     significance: float
+    has_verdict: bool
     id: int
     analysis_type: str
 
@@ -72,11 +72,11 @@ def _best(db: Database, scope: str) -> list[Best]:
         height = as_number(significance)
         entry, key = (-1e300 if height is None else height, number), (name, detected, observed)
         leaders[key] = max(entry, leaders.get(key, entry))
-    best = sorted(
-        Best(bool(as_flag(said)), as_flag(seen) is not False, as_flag(said) is not None, *top, name)
-        for (name, said, seen), top in leaders.items()
-    )
-    return sorted({each.analysis_type: each for each in best}.values(), reverse=True)
+    best = []
+    for (name, detected, observed), (top, number) in leaders.items():
+        said, has_data = as_flag(detected), as_flag(observed) is not False
+        best.append(Best(bool(said), has_data, top, said is not None, number, name))
+    return sorted({each.analysis_type: each for each in sorted(best)}.values(), reverse=True)
 
 
 def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> Verdict:
@@ -84,7 +84,11 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
     unfinished = sum(states[state] for state in UNFINISHED)
     others = [
         f" {counted(count, 'analysis', 'analyses')} {what}."
-        for count, what in ((unfinished, "to come"), (states["failed"], "failed"))
+        for count, what in (
+            (states["pending"], "waiting for inputs"),
+            (unfinished - states["pending"], "under way"),
+            (states["failed"], "failed"),
+        )
         if count
     ]
     rest = "".join(others)

@@ -51,11 +51,14 @@ def _placed(nodes: dict[str, Record], edges: list[Record]) -> dict[str, Record]:
     """A node stands to the right of its sources, and about level with them."""
     sources = defaultdict(list)
     for edge in edges:
-        sources[edge["to"]].append(edge["from"])
+        # Types may follow one another's detections in a circle, so those edges decide nothing.
+        if edge["kind"] == "data" or nodes[edge["from"]]["kind"] == "alert":
+            sources[edge["to"]].append(edge["from"])
     left, column = dict(nodes), 0
     while left:
         ready = [key for key in left if not any(source in left for source in sources[key])]
-        ready = ready or [next(iter(left))]  # types may follow each other's detections
+        if column == 0:
+            ready = [key for key in ready if nodes[key]["kind"] in ("data", "alert")] or ready
 
         def level(key: str) -> tuple[float, str]:
             rows = [nodes[source].get("row", 0) for source in sources[key]]

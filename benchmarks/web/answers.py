@@ -1,0 +1,85 @@
+"""How long each page and list takes, with 1,000,000 analyses and an event that has 10,000."""
+
+import json
+import random
+import statistics
+import time
+from collections.abc import Iterator
+
+import httpx
+
+from benchmarks.harness import Figure
+from rtapipe import times
+from rtapipe.logic.agenda import event_scope
+from rtapipe.model import Database
+from rtapipe.science.cherenkov.counts import VALUES
+
+LARGE = 10_000
+PAGES = {
+    "overview": "/",
+    "events": "/events",
+    "events_searched": "/events?search=S77",
+    "event": "/events/5000",
+    "large_event": "/events/{large}",
+    "large_event_circulars": "/events/{large}/circulars",
+    "observations": "/observations",
+    "analyses": "/analyses",
+    "analyses_deep": "/analyses?before=1000",
+    "analyses_failed": "/analyses?state=failed",
+    "analyses_rare_type": "/analyses?analysis_type=rare",
+    "analyses_sorted": "/analyses?sort=significance",
+    "analyses_of_large_event_sorted": "/analyses?event_id={large}&sort=significance",
+    "analysis": "/analyses/500000",
+    "monitoring": "/monitoring",
+    "configuration": "/configuration",
+    "api_events": "/api/events",
+    "api_large_event": "/api/events/{large}",
+    "api_large_event_sky": "/api/events/{large}/sky",
+    "api_large_event_charts": "/api/events/{large}/charts",
+    "api_analyses": "/api/analyses",
+    "api_detections": "/api/detections",
+    "metrics": "/metrics",
+}
+
+
+def add_large_event(db: Database) -> int:
+    """The newest event gets a grid of results like `onoff`'s. A few old analyses stand out."""
+    chance, now = random.Random(1), times.now()
+    with db.transaction():
+        names = {"trigger_group": "LVK", "trigger_id": "large", "instrument": "LVK"}
+        place = {
+            "ra_deg": 180,
+            "dec_deg": 0,
+            "error_deg": 25,
+            "time_us": now,
+            "role": "observation",
+        }
+        event = db.insert("event", **names, **place, notices=1, received_us=now)
+        db.insert("notice", id=-event, event_id=event, instrument="LVK", precedence=0, **place)
+        instants = ("start", "stop", "window_start", "window_stop", "created", "ready", "ended")
+        shared = {f"{name}_us": now for name in instants} | {"event_id": event, "anchor": 0}
+        shared |= {"priority": 0}
+        rows = []
+        for number in range(LARGE):
+            values = {"observed": True, "detected": False} | {k: chance.gauss() for k in VALUES}
+            rows.append(
+                {"analysis_type": "noop", "state": "succeeded", "queue": "default", **shared}
+                | {"scope": event_scope(event), "trigger_id": "large", "part": str(number)}
+                | {"ra_deg": chance.uniform(155, 205), "dec_deg": chance.uniform(-25, 25)}
+                | {"result_values": json.dumps(values | {"flux_emin_tev": 1.0, "notes": []})}
+            )
+        db.insert_many("analysis", rows)
+        db.update("analysis", range(1, 1_000_000, 50_000), analysis_type="rare")
+        failure = {"state": "failed", "reason": "no such file", "result_values": None}
+        db.update("analysis", range(2, 1_000_000, 100), **failure)
+    return event
+
+
+def run(client: httpx.Client, large: int) -> Iterator[Figure]:
+    for name, address in PAGES.items():
+        took = []
+        for _ in range(8):
+            began = time.perf_counter()
+            client.get(address.format(large=large)).raise_for_status()
+            took.append(time.perf_counter() - began)
+        yield Figure(name, statistics.median(took), note=f"the first took {took[0] * 1e3:.0f} ms")

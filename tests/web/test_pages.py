@@ -1,0 +1,221 @@
+"""The pages and the API, on what a real manager leaves in each kind of database."""
+
+import csv
+import html
+import io
+import re
+from pathlib import Path
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from rtapipe import sky, times
+from rtapipe.client import Pipeline
+from tests.web.support import MARKUP, TIME, alert, configure, served
+
+
+def crawl(web):
+    """Follow every link, and return the pages by address."""
+    waiting, pages = ["/", "/docs", "/audit"], {}
+    while waiting:
+        if (address := waiting.pop()) not in pages and "sort=" not in address:
+            answer = web.operator.get(address)
+            assert answer.status_code == 200, (address, answer.text)
+            is_page = "text/html" in answer.headers["Content-Type"]
+            pages[address] = answer.text if is_page else ""
+            found = re.findall(r'(?:href|src|data-source)="(/[^"]*)"', pages[address])
+            waiting += map(html.unescape, found)
+    return pages
+
+
+def test_an_empty_pipeline_has_every_page(web):
+    pages = crawl(web)
+    assert (
+        "The pipeline is not running" in pages["/"] and "No alert has arrived" in pages["/events"]
+    )
+    for address in ("/events/1", "/analyses/1", "/observations/1", "/?pipeline=other", "/nothing"):
+        answer = web.viewer.get(address)
+        assert answer.status_code == 404 and "Not found" in answer.text
+    for address in ("/api/events/" + "9" * 30, "/api/analyses?state=done", "/api/events?limit=0"):
+        assert web.viewer.get(address).status_code == 422
+
+
+def test_a_night_at_the_observatory(any_web):
+    web, pipeline = any_web, any_web.pipeline
+    configure(pipeline)
+    pipeline.sql(
+        """INSERT INTO analysis_type (name, science_tool, starts_on, window_s)
+        VALUES ('monitor', 'own', 'data', 30);
+        INSERT INTO analysis_type_input (analysis_type, data_type) VALUES ('monitor', 'events')"""
+    )
+    run = {"name": "run 1", "tstart": "2017-08-17 12:41", "instrument": "telescope"}
+    posts = [("observations", run | {"ra_deg": 10, "dec_deg": 21})]
+    for start, stop, is_gap in (
+        ("41:00", "42:00", 0),
+        ("43:00", "44:00", 1),
+        ("45:00", "45:30", 0),
+    ):
+        span = {"tstart": f"2017-08-17T12:{start}", "tstop": f"2017-08-17T12:{stop}"}
+        posts += [
+            ("data", span | {"data_type": "events", "observation": "run 1", "is_gap": is_gap})
+        ]
+    posts += [("observations/run 1/end", {"tstop": "2017-08-17T12:46"})]
+    for path, body in posts:
+        web.operator.post(f"/api/{path}", json=body).raise_for_status()
+    for trigger_id in ("bright", f"faint {MARKUP}", "broken-1", "broken-2"):
+        alert(pipeline, trigger_id)
+    alert(pipeline, "daytime", "2017-08-17T12:43:30")
+    alert(pipeline, "late", "2017-08-17T12:42:30")
+    alert(pipeline, "rehearsal", role="test")
+    pipeline.db.insert("science_alert", instrument="LVK", trigger_id="x", event_time="yesterday")
+    web.work()
+
+    verdicts = {name: web.event(name)["verdict"] for name in ("bright", "faint", "daytime", "late")}
+    assert [each["code"] for each in verdicts.values()] == [
+        *("detected", "nothing_seen", "not_observed", "waiting")
+    ]
+    assert "2.5e-11 cm⁻² s⁻¹ above 1 TeV" in verdicts["faint"]["text"]
+    assert "events" in verdicts["late"]["text"] and "12:42:25" in verdicts["late"]["text"]
+
+    pages = crawl(web)
+    assert not any("<img src=x" in page for page in pages.values())
+    assert "Test: not a live event" in pages[f"/events/{web.event('rehearsal')['id']}"]
+    assert "not a live" not in pages[f"/events/{web.event('bright')['id']}"]
+    result = pages[f"/analyses/{verdicts['bright']['analysis_id']}"]
+    assert "<dt>lag</dt><dd>12.5 ms</dd>" in result and "plot.gif" in result
+    assert html.escape(MARKUP) in result
+
+    (curve,) = web.get(f"/api/events/{web.event('bright')['id']}/charts")[0]["quantities"][0][
+        "curves"
+    ]
+    assert (curve["x"], curve["y"][:2]) == ([-5.5, -4.5, -3.5, -2.5], [0, 1e-11])
+    drawn = web.get(f"/api/events/{web.event('bright')['id']}/sky", frame="galactic")
+    assert drawn["best"] == drawn["results"]["positions"] == [list(sky.to_galactic(10, 20))]
+    assert [each["name"] for each in drawn["pointings"]] == ["run 1"]
+
+    (lane,) = web.get("/api/observations/1")["timeline"]["lanes"]
+    assert (lane["holes"], lane["missing_s"]) == (3, 150)
+    assert web.get("/api/observations/1/charts")[0]["quantities"][0]["curves"][0]["y"] == [1.5] * 3
+
+    watched = web.get("/api/monitoring")
+    assert [(each["analysis_type"], each["count"]) for each in watched["errors"]] == [("prompt", 2)]
+    assert [each["count"] for each in watched["stages"]] == [3, 2]
+    health = {each["name"]: each["value"] for each in web.get("/api/overview")["health"]}
+    assert (health["Failures"], health["Set aside"]) == ("2", "1 row")
+    samples = {
+        (sample.name, sample.labels.get("state")): sample.value
+        for family in text_string_to_metric_families(web.get("/metrics"))
+        for sample in family.samples
+    }
+    assert (samples["rtapipe_analyses", "failed"], samples["rtapipe_manager_up", None]) == (2, 0)
+
+    broken = web.get("/api/analyses", state="FAILED")["items"][0]["id"]
+    for action, state in (("retry", "runnable"), ("cancel", "cancelled")):
+        web.operator.post(f"/api/analyses/{broken}/{action}").raise_for_status()
+        assert web.get(f"/api/analyses/{broken}")["state"] == state
+    assert web.operator.post(f"/api/analyses/{broken}/cancel").status_code == 422
+    web.operator.post("/api/types/PROMPT/disable").raise_for_status()
+    assert web.get("/api/configuration")["nodes"]["type prompt"]["kind"] == "off"
+    record = [(each["account"], each["action"]) for each in web.get("/api/audit", limit=2)["items"]]
+    assert record == [
+        ("operator", "disabled the type PROMPT"),
+        ("operator", f"cancelled analysis {broken}"),
+    ]
+
+
+def test_real_notices_and_data(web, data):
+    web.pipeline.sql((Path(__file__).parents[2] / "examples/follow_up.sql").read_text())
+    web.pipeline.add_files("gbm_n5", data / "grb/glg_tte_n5_bn170817529_v00.fit")
+    for name in ("voevent/grb170817a_gbm_gnd.xml", "lvk/ms181101ab_preliminary.avro"):
+        raw = (data / "alerts" / name).read_bytes()
+        codes = [web.operator.post("/api/notices", content=raw).status_code for _ in range(2)]
+        assert codes == [201, 200]
+    web.work()
+    burst = web.event("524666471")
+    assert burst["verdict"]["code"] == "detected"
+    (curve,) = web.get(f"/api/events/{burst['id']}/charts")[0]["quantities"][0]["curves"]
+    peak = max(zip((rate or 0 for rate in curve["y"]), curve["x"], strict=True))
+    assert -0.4 < peak[1] < 0.2
+    regions = web.get(f"/api/events/{web.event('MS181101ab')['id']}/sky")["regions"]
+    assert [each["name"] for each in regions] == ["90% region", "50% region"]
+
+    address = f"/api/events/{burst['id']}/circulars"
+    web.operator.post(f"{address}/detection", json={"subject": "GRB", "body": "Seen."})
+    assert (web.get(address)[0]["body"], web.get(address)[0]["edited_by"]) == ("Seen.", "operator")
+    web.operator.post(f"{address}/detection/discard").raise_for_status()
+    assert "524666471" in web.get(address)[0]["body"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [
+        ("alerts", {"instrument": "LVK", "trigger_id": "1", "event_time": "noon"}, "ISO time"),
+        ("alerts", {"instrument": "LVK", "trigger_id": "1"}, "event_time: Field required"),
+        ("alerts", {"instrument": "a", "trigger_id": "1", "event_time": TIME, "ra": 1}, "ra: "),
+        ("data", {"data_type": "gbm", "tstart": TIME, "tstop": TIME}, "unknown data type 'gbm'"),
+        ("observations", {"name": "1", "tstart": TIME, "ra_deg": 400, "dec_deg": 0}, "0 to 360"),
+    ],
+)
+def test_a_bad_post_names_its_cause_and_stores_nothing(web, path, body, cause):
+    before = web.pipeline.status().inbox
+    answer = web.operator.post(f"/api/{path}", json=body)
+    assert answer.status_code == 422 and cause in answer.json()["detail"]
+    assert web.pipeline.status().inbox == before
+
+
+def test_files_come_only_from_the_jobs_folder_and_are_never_active(web):
+    configure(web.pipeline)
+    web.pipeline.notify("events", "2017-08-17", "2017-08-18")
+    alert(web.pipeline, "=1+1")
+    web.work()
+    (result,) = web.pipeline.results()
+    folder, address = result.directory, f"/api/analyses/{result.id}/files"
+    (folder / "settings.txt").symlink_to(web.pipeline.settings.path)
+    (folder / "home").symlink_to(web.pipeline.own.home)
+    (folder / "drawing.svg").write_text("<svg xmlns='http://www.w3.org/2000/svg'><script/></svg>")
+    outside = "..%2F..%2F..%2Frtapipe.toml", str(web.pipeline.settings.path), "%00", "", "x" * 300
+    for name in ("settings.txt", "home/rtapipe.toml", *outside):
+        assert web.viewer.get(f"{address}/{name}").status_code == 404, name
+    assert "settings.txt" not in web.get(f"/analyses/{result.id}")
+    for name, kind, way in (
+        ("page.html", "application/octet-stream", "attachment"),
+        ("drawing.svg", "image/svg+xml", "attachment"),
+        ("run.xml", "text/plain", "inline"),
+    ):
+        headers = web.viewer.get(f"{address}/{name}").headers
+        assert headers["Content-Type"].startswith(kind)
+        assert headers["Content-Disposition"].startswith(way)
+        assert headers["Content-Security-Policy"].endswith("sandbox")
+
+    (row,) = csv.DictReader(io.StringIO(web.get("/api/analyses.csv")))
+    assert (row["trigger_id"], row["significance"]) == ("'=1+1", "1.5")
+
+
+def test_health_shows_a_silent_manager_an_unwell_feed_and_late_data(web):
+    configure(web.pipeline)
+    hour_ago = times.now() - 3600 * times.SECOND
+    web.pipeline.begin_observation("open", times.iso(hour_ago - 60))
+    web.pipeline.notify("events", times.iso(hour_ago - 60), times.iso(hour_ago), observation="open")
+    web.work()
+    web.db.insert("heartbeat", name="manager", at_us=hour_ago, detail="{}")
+    web.db.insert("heartbeat", name="gcn", at_us=2 * times.now(), detail='{"warning": "no broker"}')
+    checks = web.get("/api/overview")["health"]
+    assert [(each["level"], each["value"]) for each in checks[:3]] == [
+        *(("down", "Silent"), ("warning", "0 of 1 well"), ("warning", "60 min"))
+    ]
+    assert checks[1]["note"] == "gcn: no broker"
+
+
+def test_each_pipeline_has_its_own_pages_and_one_that_is_away_stops_no_other(sqlite_pipeline):
+    config = sqlite_pipeline.settings.path
+    more = "".join(f'[pipelines.{name}]\ndatabase = "{name}.db"\n' for name in ("north", "away"))
+    config.write_text(f"{config.read_text()}\n{more}")
+    with Pipeline.init(config, "north") as north, served(sqlite_pipeline) as web:
+        body = {"instrument": "LVK", "trigger_id": "S1", "event_time": TIME}
+        web.operator.post("/api/alerts?pipeline=North", json=body).raise_for_status()
+        assert [db.next_id("science_alert") for db in (north.db, web.db)] == [2, 1]
+        assert 'href="/events?pipeline=north"' in web.get("/?pipeline=north")
+        assert web.viewer.get("/?pipeline=away").status_code == 503
+        assert 'rtapipe_database_up{pipeline="away"} 0.0' in web.get("/metrics")
+        health = web.visitor.get("/health")
+        assert health.status_code == 503 and "away" not in health.text

@@ -1,0 +1,130 @@
+"""Verdicts, lists and contours."""
+
+import random
+
+import numpy as np
+import pytest
+
+from rtapipe import sky
+from rtapipe.sky.maps import SkyMap
+from rtapipe.web.views import analyses, charts, events
+from rtapipe.web.views.sky import contours
+from tests.web.support import add_event, analysis_row
+
+QUIET = {"detected": False, "observed": True, "significance": 2}
+BLIND = {"detected": False, "observed": False, "significance": None}
+FOUND = {"detected": True, "significance": 6.31, "post_trials_significance": 4.9}
+LIMITS = [{"detector": "n5", "duration_s": s, "counts": 100 * s} for s in (0.064, 1.024, 4.096)]
+
+# The event's columns, its analyses, and what the verdict must say.
+CASES = [
+    ({}, [], "not_followed", ""),
+    ({}, [{"values": QUIET | {"significance": 9}}, {"values": FOUND}], "detected", "(4.9"),
+    ({}, [{"values": FOUND, "partial": True}, {"state": "pending"}], "detected", "partial data"),
+    ({"is_retracted": True}, [{"values": FOUND}], "retracted", ""),
+    ({"unconfirmed": True, "detected_by": "search"}, [], "unconfirmed", ""),
+    ({"detected_by": "search"}, [{"values": QUIET}], "detected", "Found by search"),
+    ({}, [{"values": FOUND, "is_current": False}, {"values": QUIET}], "nothing_seen", "most 2.0"),
+    ({}, [{"values": QUIET | {"upper_limits": LIMITS}}], "nothing_seen", "102 counts in 1.024 s"),
+    ({}, [{"values": QUIET}, {"state": "failed"}], "nothing_seen", "1 analysis failed"),
+    ({}, [{"values": QUIET | {"significance": -1}}, {"values": BLIND}], "nothing_seen", "-1.0"),
+    ({}, [{"values": QUIET}, {"state": "running"}], "waiting", "Nothing seen so far"),
+    ({}, [{"values": BLIND}, {"state": "no_data"}], "not_observed", ""),
+    ({}, [{"values": BLIND}, {"state": "failed"}], "failed", ""),
+    ({}, [{"values": {"significance": 12}}, {"values": QUIET}], "analysed", "12.0"),
+    ({}, [{"values": {"significance": "high", "bins": [FOUND]}}], "analysed", "does not say"),
+    ({}, [{"state": "cancelled"}], "cancelled", ""),
+]
+
+
+def test_verdicts(pipeline):
+    db = pipeline.db
+    for number, (columns, rows, code, words) in enumerate(CASES):
+        event = add_event(db, str(number), **columns)
+        for row in rows:
+            db.insert("analysis", **analysis_row(event, **row))
+        verdict = events.listing(db, 1)["items"][0]["verdict"]
+        assert (number, verdict.code) == (number, code) and words in verdict.text
+
+
+def test_a_verdict_follows_new_results(sqlite_pipeline):
+    db = sqlite_pipeline.db
+    event = add_event(db)
+    for values, code in ((QUIET, "nothing_seen"), (FOUND, "detected")):
+        db.insert("analysis", **analysis_row(event, values))
+        assert events.listing(db, 1)["items"][0]["verdict"].code == code
+
+
+def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, monkeypatch):
+    monkeypatch.setattr(analyses, "_RECENT", 10)
+    db, chance = pipeline.db, random.Random(3)
+    ids = [add_event(db, name) for name in "abc"]
+    heights = [None if chance.random() < 0.2 else chance.gauss(0, 9) for _ in range(300)]
+    rows = [
+        analysis_row(
+            chance.choice(ids),
+            {"significance": height},
+            chance.choices(["succeeded", "failed"], [4, 1])[0],
+            analysis_type=chance.choices(["common", "rare"], [9, 1])[0],
+            is_current=chance.random() < 0.6,
+        )
+        for height in heights
+    ]
+    db.insert_many("analysis", rows)
+
+    def paged(**wanted):
+        found, more = [], {}
+        while more is not None:
+            page = analyses.listing(db, analyses.Filters(**wanted, **more, limit=7))
+            found, more = found + page["items"], page["next"]
+        return found
+
+    for wanted in (
+        *({}, {"state": "failed"}, {"state": "succeeded"}, {"analysis_type": "rare"}),
+        *({"event_id": 2}, {"state": "failed", "analysis_type": "rare"}),
+        {"event_id": 1, "analysis_type": "rare", "state": "succeeded"},
+    ):
+        expected = [
+            number
+            for number, row in enumerate(rows, 1)
+            if row["is_current"] and wanted.items() <= row.items()
+        ]
+        assert expected and [each["id"] for each in paged(**wanted)] == expected[::-1]
+    assert paged(trigger_id="B ") == paged(event_id=2) and not paged(trigger_id="d")
+    assert len(paged(superseded=True)) == 300
+    for ascending in (True, False):
+        found = [each["significance"] for each in paged(sort="significance", ascending=ascending)]
+        known = sorted(filter(None, found), reverse=not ascending)
+        assert found == known + [None] * (len(paged()) - len(known))
+
+
+@pytest.mark.parametrize("circle", [(0.1, 0, 5), (200, -89, 10), (83, 22, 0.01), (10, 40, 120)])
+def test_the_90_percent_contour_of_a_circle_is_that_circle(circle):
+    *centre, radius = circle
+    name, lines = contours(SkyMap.from_circle(*circle))[0]
+    distances = [sky.separation_deg(*centre, *point) for line in lines for point in line]
+    assert name == "90% region" and len(distances) > 100
+    assert distances == pytest.approx([radius] * len(distances), rel=0.06)
+
+
+def test_contours_of_a_real_map_lie_on_their_levels(data):
+    sky_map = SkyMap.read(data / "alerts/skymaps/gw170817_bayestar_hl.fits.gz")
+    for (_, lines), level in zip(contours(sky_map), (0.9, 0.5), strict=True):
+        levels = sky_map.credible_level_at(*np.concatenate(lines).T)
+        assert np.median(levels) == pytest.approx(level, abs=0.05)
+
+
+def test_a_bin_shows_its_flux_or_its_limit():
+    bins = [
+        {
+            "tstart": f"2020-01-01T00:0{n}:00",
+            "flux": n,
+            "flux_upper_limit": 5,
+            "is_upper_limit": n < 1,
+        }
+        for n in range(2)
+    ]
+    (chart,) = charts.of_job({"bins": bins, "words": ["a", "b"]}, [])
+    (curve,) = chart["quantities"][0]["curves"]
+    assert (curve["y"], curve["upper_limit"]) == ([None, 1], [5, None])
+    assert chart["x_label"] == "UTC" and chart["quantities"][0]["label"] == "flux"
