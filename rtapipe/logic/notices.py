@@ -96,7 +96,8 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
     if new:
         if notice.detected_by and detections.is_unconfirmed(db, new.trigger_id):
             db.update("event", [event_id], unconfirmed=True)  # before its alert was read
-        batch.has_errands |= news.of_event(db, event_id)
+        # A live search, which has no way to ask for errands, may have left news of its detection.
+        batch.has_errands |= news.of_event(db, event_id) or bool(notice.detected_by)
         _follow(batch, new._replace(id=event_id), source)
     else:
         _revise(batch, event_id, source)

@@ -11,6 +11,7 @@ from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 
 _MOST_LISTED = 12
+_STRIKING_SIGMA = 5  # a tool may report this much, and raise no alert
 
 
 def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
@@ -18,7 +19,9 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     scope = f"event {event.id}"
     groups = db.all(
         """SELECT analysis_type, state, partial, origin, COUNT(*) AS analyses,
-            MIN(start_us) AS start_us, MAX(stop_us) AS stop_us
+            MIN(start_us) AS start_us, MAX(stop_us) AS stop_us,
+            MAX(COALESCE(JSON_EXTRACT(result_values, '$.post_trials_significance'),
+                JSON_EXTRACT(result_values, '$.significance')) + 0) AS significance
         FROM analysis WHERE scope = :scope AND is_current = 1
         GROUP BY analysis_type, state, partial, origin""",
         scope=scope,
@@ -29,7 +32,11 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     done = [group for group in groups if group.state == "succeeded"]
     limits = _limits(db, event, scope)
     types = {each.analysis_type for each in done} | {each["detected_by"] for each in found}
+    significance = float(max((group.significance or 0 for group in done), default=0))
+    is_seen = bool(found) or significance >= _STRIKING_SIGMA
     facts = {
+        "significance": significance,
+        "is_seen": is_seen,
         "event": event,
         "time": times.to_datetime(event.time_us),
         "instruments": _instruments(db, types),
@@ -48,7 +55,9 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     simulated = min(origins - {"live", "backfill"}, default="live")
     marking = templates.marking(event.role, simulated)
     common = _caution(event, groups, bool(marking))
-    no_limit = "something was detected" if found else None if limits else "no result gives a limit"
+    no_limit = (
+        "something was detected" if is_seen else None if limits else "no result gives a limit"
+    )
     drafts = {}
     for kind, caution in (
         ("detection", None if found else "nothing was detected"),
@@ -87,11 +96,12 @@ def _detections(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
     for trigger_id in {*trigger_ids, *own}:
         for best in publishing.detections(db, trigger_id)[:1]:
             if not best.unconfirmed:
-                sql = "SELECT result_values FROM analysis WHERE id = :id"
-                values = json.loads(db.value(sql, id=best.analysis_id) or "{}")
+                analysis = db.one("SELECT * FROM analysis WHERE id = :id", id=best.analysis_id)
+                values = json.loads((analysis and analysis.result_values) or "{}")
                 found.append(
                     best._asdict()
                     | _timing(event, best)
+                    | {"band": _band_kev(db, best.detected_by, analysis)}
                     | {"flux": None if values.get("is_upper_limit") else _flux(values, "flux")}
                 )
     return sorted(found, key=lambda each: (-(each["significance"] or 0), each["trigger_id"]))
@@ -127,9 +137,22 @@ def _limits(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
         for what, limit in _stated_limits(json.loads(row.result_values)):
             key = *row[:-1], *what
             if key not in weakest or limit["value"] > weakest[key]["value"]:
-                band = {"band": None if row.emin is None else (row.emin, row.emax)}
-                weakest[key] = limit | band | _timing(event, row)
-    return list(weakest.values())
+                weakest[key] = limit | {"row": row}
+    return [
+        limit | _timing(event, row) | {"band": _band_kev(db, row.analysis_type, row)}
+        for limit in weakest.values()
+        for row in [limit["row"]]
+    ]
+
+
+def _band_kev(db: Database, analysis_type: str, analysis: Row | None) -> tuple[float, float] | None:
+    """The band of a type whose parameters are in keV, or the analysis's own part of it."""
+    sql = "SELECT parameters FROM analysis_type WHERE name = :name"
+    match json.loads(db.value(sql, name=analysis_type) or "{}"):
+        case {"emin_kev": int() | float() as low, "emax_kev": int() | float() as high}:
+            is_binned = analysis and analysis.emin is not None
+            return (analysis.emin, analysis.emax) if analysis and is_binned else (low, high)
+    return None
 
 
 def _stated_limits(values: dict[str, Any]) -> list[tuple[tuple[Any, ...], dict[str, Any]]]:

@@ -197,9 +197,10 @@ def _notices(
         "significance": found.significance,
         "duration_s": (found.stop_us - found.start_us) / times.SECOND or None,
         "far_hz": found.far_hz,
-        "follows_instrument": found.follows_instrument,
-        "follows_trigger_id": found.follows_trigger_id,
     }
+    follows = {key: getattr(found, key) for key in ("follows_instrument", "follows_trigger_id")}
+    if all(name and name.isprintable() for name in follows.values()):
+        facts |= follows
     earlier = [row for row in _decisions(db, found.trigger_id) if row.state == "published"]
     notice = Announcement(
         sender=kafka.sender,

@@ -19,7 +19,7 @@ def run(job):
         raise ValueError("the calibration is missing")
     if not any("clean" in str(each) for each in job.inputs):
         job.alert(job.tstart, significance=7.5, duration_s=1, ra_deg=10, dec_deg=20, error_deg=0.2)
-    return {"flux_upper_limit": 2.5e-12, "flux_emin_tev": 0.3}
+    return {"flux_upper_limit": 2.5e-12, "flux_emin_tev": 0.3} | job.parameters
 """
 
 

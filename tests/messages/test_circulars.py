@@ -43,3 +43,13 @@ def test_a_replay_is_marked_and_an_event_that_nothing_follows_has_no_draft(sqlit
     home = sqlite_pipeline.own.home
     assert rtapipe("circular", "S1", cwd=home).stdout.count("SUBJECT: [REPLAY] LVK S1") == 2
     assert "no drafts" in rtapipe("circular", "MS2", cwd=home, ok=False).stderr
+
+
+@pytest.mark.parametrize(("sigma", "says"), [(2.5, "excess was of 2.5"), (9, "HAS SEEN AN EXCESS")])
+def test_an_excess_that_raised_no_alert_is_not_denied(sqlite_pipeline, sigma, says):
+    add_finder(sqlite_pipeline, parameters={"significance": sigma})
+    alert(sqlite_pipeline, "LVK", "S1")
+    deliver_data(sqlite_pipeline, T0, 20, "clean.fits")
+    run(sqlite_pipeline)
+    limit = circulars.drafts(sqlite_pipeline.db, 1)[1]
+    assert says in limit.body and (limit.caution is None) == (sigma < 5)
