@@ -69,5 +69,5 @@ def publish(settings: Settings, row: Row) -> None:
         producer.flush(_KAFKA_TIMEOUT_S + 5)
     except KafkaException as error:
         raise UnavailableError(f"Kafka: {error}") from None
-    if errors != [None]:
+    if not errors or errors[0] is not None:
         raise UnavailableError(f"Kafka: {errors[0].str() if errors else 'no answer'}")

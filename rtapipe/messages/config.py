@@ -1,11 +1,14 @@
 """The `[messages]` table of the settings file. With none, nothing can leave the host."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from rtapipe.errors import ConfigurationError, unknown
+from rtapipe.model import Database
 from rtapipe.settings import Section, Settings, read_text, secret
 
 
@@ -73,3 +76,19 @@ def credential(settings: Settings, variable: str | None, file: str | None) -> st
     if file:
         return read_text(settings.home / Path(file).expanduser()).strip()
     return secret(variable).strip() if variable else None
+
+
+def problems(db: Database, settings: Settings) -> list[str]:
+    """What would keep the enabled rules from reaching anyone. Nothing is sent."""
+    sql = "SELECT DISTINCT recipient FROM message_rule WHERE enabled = 1 ORDER BY recipient"
+    checks: list[Callable[[], object]] = [partial(read, settings)]
+    checks += [partial(url_of, settings, name) for name in db.column(sql)]
+    if db.one("SELECT id FROM publish_rule WHERE enabled = 1 LIMIT 1"):
+        checks.append(partial(kafka, settings))
+    found = []
+    for check in checks:
+        try:
+            check()
+        except ConfigurationError as error:
+            found.append(str(error))
+    return list(dict.fromkeys(found))

@@ -25,7 +25,6 @@ def read(db: Database, settings: Settings, pipeline: str) -> None:
     for row in db.all("SELECT * FROM news ORDER BY id LIMIT :count", count=_BATCH_ROWS):
         changes.setdefault((row.kind, row.row_id), []).append(row.id)
     letters = Letters(db, pipeline)
-    done = "DELETE FROM news WHERE id IN :ids"
     for (kind, row_id), ids in changes.items():
         try:
             write = None
@@ -36,7 +35,7 @@ def read(db: Database, settings: Settings, pipeline: str) -> None:
                 if write:
                     write()
                 letters.post()
-                db.execute(done, ids=ids)
+                db.delete("news", ids)
         except UnavailableError:
             raise
         except Exception as error:
@@ -49,7 +48,7 @@ def read(db: Database, settings: Settings, pipeline: str) -> None:
                 db.insert(
                     "set_aside", kind="news", reason=f"{kind} {row_id}: {reason}", at_us=times.now()
                 )
-                db.execute(done, ids=ids)
+                db.delete("news", ids)
 
 
 Write = Callable[[], None] | None  # what is left to do inside the transaction

@@ -3,8 +3,9 @@ import pytest
 from rtapipe import alerts, times
 from rtapipe.client import publishing
 from rtapipe.errors import ConfigurationError, InputError
+from rtapipe.messages import channels
 from tests.messages.support import T0, add_finder, alert, deliver_data, detect, run, settle
-from tests.support import rtapipe, rtapipe_json
+from tests.support import free_port, rtapipe, rtapipe_json
 
 RULE = "INSERT INTO publish_rule (detected_by, min_significance) VALUES ('search', 6), ('find', 6)"
 
@@ -98,3 +99,23 @@ def test_a_partial_result_waits_for_the_full_one_whose_loss_needs_a_person(sqlit
     deliver_data(pipeline, start, 20, "clean.fits", version=1)
     run(pipeline)
     assert states(pipeline, needing_person=True) == ["published"]
+
+
+def test_a_notice_and_its_retraction_outlast_an_outage_in_order(
+    sqlite_pipeline, broker, monkeypatch
+):
+    pipeline, path = sqlite_pipeline, sqlite_pipeline.settings.path
+    monkeypatch.setattr(channels, "_KAFKA_TIMEOUT_S", 1)
+    plain, address = path.read_text(), broker.address
+    broker.address = f"127.0.0.1:{free_port()}"
+    broker.connect(pipeline)
+    ours = detect(pipeline)
+    publishing.approve(pipeline, ours, "shift")
+    settle(pipeline)
+    assert "timed out" in publishing.retract(pipeline, ours, "shift").error
+    monkeypatch.undo()
+    path.write_text(plain)
+    broker.address = address
+    broker.connect(pipeline)
+    settle(pipeline)
+    assert [alerts.parse(each).is_retraction for each in broker.read("kite.json")] == [False, True]

@@ -1,0 +1,28 @@
+import pytest
+
+from rtapipe.messages import config
+from tests.messages.support import add_recipient, configure, rule
+
+
+def test_rules_that_can_reach_nobody_are_named(sqlite_pipeline):
+    add_recipient(sqlite_pipeline, "team", "json://127.0.0.1")
+    rule(sqlite_pipeline, "alert", "Team")
+    assert config.problems(sqlite_pipeline.db, sqlite_pipeline.settings) == []
+    rule(sqlite_pipeline, "alert", "taem")
+    sqlite_pipeline.db.insert("publish_rule", detected_by="find", min_significance=5)
+    misspelt, no_broker = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
+    assert "closest is 'team'" in misspelt and "[messages.kafka]" in no_broker
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("[messages.recipients.team]", "one of url_env and url_file"),
+        ("[messages.recipients.team]\nurl = 'json://me:s3cr3t@127.0.0.1'", "unknown setting 'url'"),
+        ("[messages.kafka]\nsender = 'a'\nauthority = 'b'\njson_topic = 'c'", "or the servers"),
+    ],
+)
+def test_bad_settings_say_why(sqlite_pipeline, text, says):
+    configure(sqlite_pipeline, text)
+    (problem,) = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
+    assert says in problem and "s3cr3t" not in problem
