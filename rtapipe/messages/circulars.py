@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from typing import Any
 
+from pydantic_core import from_json
+
 from rtapipe import times
 from rtapipe.messages import links, publishing, regions, templates
 from rtapipe.messages.templates import Text
@@ -134,7 +136,7 @@ def _limits(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
     )
     weakest: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in rows:
-        for what, limit in _stated_limits(json.loads(row.result_values)):
+        for what, limit in _stated_limits(from_json(row.result_values)):
             key = *row[:-1], *what
             if key not in weakest or limit["value"] > weakest[key]["value"]:
                 weakest[key] = limit | {"row": row}
