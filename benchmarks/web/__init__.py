@@ -13,8 +13,9 @@ def run() -> Iterator[Figure]:
 
     with rig() as each:
         history.fill(each.pipeline.db)
+        answers.add_long_observation(each.pipeline.db)
         large = answers.add_large_event(each.pipeline.db)
         with served(each.pipeline) as client:
-            yield from answers.run(client, large)
+            yield from answers.run(client, each.pipeline.db, large)
             with each.manager():
                 yield from live.run(each, client)

@@ -10,7 +10,7 @@ import httpx
 
 from benchmarks.harness import Figure
 from rtapipe import times
-from rtapipe.logic.agenda import event_scope
+from rtapipe.logic.agenda import event_scope, observation_scope
 from rtapipe.model import Database
 from rtapipe.science.cherenkov.counts import VALUES
 
@@ -23,6 +23,7 @@ PAGES = {
     "large_event": "/events/{large}",
     "large_event_circulars": "/events/{large}/circulars",
     "observations": "/observations",
+    "long_observation": "/observations/1",
     "analyses": "/analyses",
     "analyses_deep": "/analyses?before=1000",
     "analyses_failed": "/analyses?state=failed",
@@ -36,6 +37,7 @@ PAGES = {
     "api_large_event": "/api/events/{large}",
     "api_large_event_sky": "/api/events/{large}/sky",
     "api_large_event_charts": "/api/events/{large}/charts",
+    "api_long_observation_charts": "/api/observations/1/charts",
     "api_analyses": "/api/analyses",
     "api_detections": "/api/detections",
     "metrics": "/metrics",
@@ -75,10 +77,33 @@ def add_large_event(db: Database) -> int:
     return event
 
 
-def run(client: httpx.Client, large: int) -> Iterator[Figure]:
+def add_long_observation(db: Database) -> None:
+    """The oldest 200,000 analyses become the windows of one observation."""
+    start = times.parse("2020-01-01")
+    spans = [
+        {"track_id": 1, "start_us": at, "stop_us": at + 9 * times.SECOND, "version": 0}
+        | {"notification_id": 0}
+        for at in range(start, start + 20 * times.DAY, 10 * times.SECOND)
+    ]
+    whole = {"start_us": start, "stop_us": spans[-1]["stop_us"]}
+    with db.transaction():
+        db.insert("known_observation", id=1, name="long", produces="[]", **whole)
+        db.insert("track", id=1, data_type="events", observation_id=1, **whole)
+        db.insert_many("coverage", spans)
+        db.execute(
+            """UPDATE analysis SET scope = :scope, observation = 'long', event_id = NULL,
+            anchor = id, stop_us = :start + id * 10000000 WHERE id <= 200000""",
+            scope=observation_scope(1),
+            start=start,
+        )
+
+
+def run(client: httpx.Client, db: Database, large: int) -> Iterator[Figure]:
     for name, address in PAGES.items():
         took = []
         for _ in range(8):
+            # As if a result had just come, so that nothing is answered from memory.
+            db.update("analysis", [db.next_id("analysis") - 1], ended_us=times.now())
             began = time.perf_counter()
             client.get(address.format(large=large)).raise_for_status()
             took.append(time.perf_counter() - began)

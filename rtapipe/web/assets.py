@@ -21,7 +21,7 @@ _ADDS_MAP_STYLE = re.compile(rb'if\(!document\.getElementById\("[0-9a-f]{64}"\)\
 
 @functools.cache
 def style() -> str:
-    sheets = ("theme", "layout", "parts", "forms")
+    sheets = ("theme", "layout", "parts", "tables", "drawings", "forms")
     return "".join((_FOLDER / f"{name}.css").read_text("utf-8") for name in sheets)
 
 

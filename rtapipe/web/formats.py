@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeGuard
 
 from rtapipe import times
 
@@ -42,7 +42,7 @@ def has_photon_flux(values: dict[str, Any]) -> bool:
     return "flux_emin_tev" in values
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[float]:
     return type(value) in (int, float)
 
 

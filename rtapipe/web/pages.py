@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from rtapipe.client import circulars
 from rtapipe.logic.agenda import observation_scope
 from rtapipe.model.vocabulary import STATES
-from rtapipe.web.requests import Before, Id, Opened
+from rtapipe.web.requests import Before, Health, Id, Opened
 from rtapipe.web.responses import page
 from rtapipe.web.views import (
     analyses,
@@ -27,8 +27,8 @@ _PAGE, _EXCERPT = 30, 15
 
 
 @router.get("/")
-def home(request: Request, pipeline: Opened) -> Response:
-    return page(request, "overview", **overview.detail(pipeline))
+def home(request: Request, pipeline: Opened, status: Health) -> Response:
+    return page(request, "overview", **overview.detail(pipeline, status))
 
 
 @router.get("/events")
@@ -92,8 +92,8 @@ def one_analysis(request: Request, pipeline: Opened, id: Id) -> Response:
 
 
 @router.get("/monitoring")
-def monitor(request: Request, pipeline: Opened) -> Response:
-    return page(request, "monitoring", **monitoring.detail(pipeline))
+def monitor(request: Request, pipeline: Opened, status: Health) -> Response:
+    return page(request, "monitoring", **monitoring.detail(pipeline, status))
 
 
 @router.get("/configuration")

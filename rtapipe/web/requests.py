@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 
-from rtapipe.client import Pipeline
+from rtapipe.client import Pipeline, Status
+from rtapipe.web.site import Site
 from rtapipe.web.views.records import LARGEST_ID
 
 PipelineName = Annotated[str | None, Query(description="Default: the first of the settings file.")]
@@ -17,6 +18,14 @@ def _open(request: Request, pipeline: PipelineName = None) -> Iterator[Pipeline]
 
 
 Opened = Annotated[Pipeline, Depends(_open, scope="function")]
+
+
+def _status(request: Request, pipeline: Opened) -> Status:
+    site: Site = request.app.state.site
+    return site.status(pipeline)
+
+
+Health = Annotated[Status, Depends(_status, scope="function")]
 Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 Before = Annotated[int | None, Query(ge=1, le=LARGEST_ID, description="From the last answer.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]

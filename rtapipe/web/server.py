@@ -14,7 +14,7 @@ from rtapipe.errors import ConfigurationError, RtapipeError
 from rtapipe.settings import Settings
 from rtapipe.web.app import create_app
 from rtapipe.web.responses import templates
-from rtapipe.web.site import Site
+from rtapipe.web.site import FeedsOf, Site
 from rtapipe.web.views import overview
 
 _NICENESS = 10
@@ -22,8 +22,8 @@ _LINK_LIFETIME_S = 3600
 _DEMO_USER = "demo"
 
 
-def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000) -> None:
-    site = Site(settings)
+def serve(settings: Settings, host: str, port: int, feeds: FeedsOf) -> None:
+    site = Site(settings, feeds)
     with site.open() as pipeline:
         has_users = bool(accounts.listing(pipeline.db))
     with listen(host, port) as listener:
@@ -89,5 +89,5 @@ def _warm_up(site: Site, app: FastAPI) -> None:
     for name in templates.list_templates():
         templates.get_template(name)
     with suppress(RtapipeError), site.open() as pipeline:
-        overview.detail(pipeline)
+        overview.detail(pipeline, site.status(pipeline))
     gc.freeze()  # else a large answer makes the collector walk all the imported modules

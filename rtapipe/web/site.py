@@ -2,14 +2,16 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from pydantic import Field
 
-from rtapipe.client import Pipeline, accounts
+from rtapipe.client import Pipeline, Status, accounts
 from rtapipe.errors import UnavailableError
 from rtapipe.settings import Section, Settings
+
+FeedsOf = Callable[[str], Iterable[str]]  # the names of those that a pipeline should have
 
 _LONGEST_IDLE_S = 30  # a server may have dropped a connection that is older
 
@@ -25,8 +27,8 @@ class Missing(Exception):
 
 
 class Site:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, feeds: FeedsOf = lambda _: ()) -> None:
+        self.settings, self._feeds = settings, feeds
         self.web = settings.section("web", WebSettings)
         self.home = accounts.home(settings)
         self.is_closing = False
@@ -55,6 +57,9 @@ class Site:
             pipeline.close()
             raise
         self._idle[name].append((time.monotonic(), pipeline))
+
+    def status(self, pipeline: Pipeline) -> Status:
+        return pipeline.status().expecting(self._feeds(pipeline.own.name))
 
     def close(self) -> None:
         for name in self._idle:

@@ -16,7 +16,9 @@ def web(
     config: Config = None,
 ) -> None:
     """Serve the dashboard and the HTTP API of every pipeline."""
+    from rtapipe.feeds.settings import Feeds
     from rtapipe.settings import Settings
     from rtapipe.web import serve
 
-    serve(Settings(config_path(config)), host, port)
+    settings = Settings(config_path(config))
+    serve(settings, host, port, Feeds(settings).of)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from rtapipe.client import Pipeline
+from rtapipe.client import Pipeline, Status
 from rtapipe.errors import RtapipeError
 from rtapipe.web.responses import Json
 from rtapipe.web.site import Site
@@ -51,13 +51,12 @@ def metrics(request: Request) -> Response:
     for name in site.settings.pipelines:
         gauges["database_up"].labels(name).set(0)
         with suppress(RtapipeError), site.open(name) as pipeline:
-            for gauge, labels, value in _readings(pipeline):
+            for gauge, labels, value in _readings(pipeline, site.status(pipeline)):
                 gauges[gauge].labels(name, *labels).set(value)
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _readings(pipeline: Pipeline) -> Iterator[tuple[str, list[str], float]]:
-    status = pipeline.status()
+def _readings(pipeline: Pipeline, status: Status) -> Iterator[tuple[str, list[str], float]]:
     yield "database_up", [], 1
     yield "manager_up", [], bool(status.manager and status.manager.alive)
     yield "inbox_rows", [], status.inbox

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from rtapipe.client import circulars, publishing
 from rtapipe.logic.agenda import observation_scope
-from rtapipe.web.requests import Before, Id, Limit, Opened, PipelineName
+from rtapipe.web.requests import Before, Health, Id, Limit, Opened, PipelineName
 from rtapipe.web.responses import Json
 from rtapipe.web.views import (
     analyses,
@@ -32,9 +32,9 @@ def pipelines(request: Request) -> Json:
 
 
 @router.get("/overview")
-def home(pipeline: Opened) -> Json:
+def home(pipeline: Opened, status: Health) -> Json:
     """Health, what needs a person, and the latest events and detections."""
-    return Json(overview.detail(pipeline))
+    return Json(overview.detail(pipeline, status))
 
 
 @router.get("/events")
@@ -124,9 +124,9 @@ def analysis_charts(pipeline: Opened, id: Id) -> Json:
 
 
 @router.get("/monitoring")
-def monitor(pipeline: Opened) -> Json:
+def monitor(pipeline: Opened, status: Health) -> Json:
     """Queues, jobs under way, time in each stage, errors by cause, and rows set aside."""
-    return Json(monitoring.detail(pipeline))
+    return Json(monitoring.detail(pipeline, status))
 
 
 @router.get("/configuration")

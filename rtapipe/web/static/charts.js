@@ -11,7 +11,10 @@ function withGaps(curve) {
   const isApart = (i) => widths[i] > 0 && seconds[i] - seconds[i - 1] > widths[i] + widths[i - 1];
   const spaced = (list) => list.flatMap((value, i) => (isApart(i) ? [null, value] : [value]));
   return Object.fromEntries(
-    Object.entries(curve).map(([key, value]) => [key, Array.isArray(value) ? spaced(value) : value]),
+    Object.entries(curve).map(([key, value]) => [
+      key,
+      Array.isArray(value) ? spaced(value) : value,
+    ]),
   );
 }
 

@@ -29,7 +29,13 @@ export function plain(text) {
 export function axis(title, more = {}) {
   const line = colour("line");
   const text = plain(title);
-  return { title: { text, standoff: 8 }, gridcolor: line, zerolinecolor: line, automargin: true, ...more };
+  return {
+    title: { text, standoff: 8 },
+    gridcolor: line,
+    zerolinecolor: line,
+    automargin: true,
+    ...more,
+  };
 }
 
 // A click on a point whose customdata is an analysis's id opens that analysis.

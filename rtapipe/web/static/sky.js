@@ -18,34 +18,75 @@ function traces(sky, project) {
     mode: "markers",
     x: positions.map((position) => project(position)[0]),
     y: positions.map((position) => project(position)[1]),
-    text: positions.map(([a, b], i) => `${plain(notes[i] ?? name)}<br>${lon} ${a.toFixed(3)}°, ${lat} ${b.toFixed(3)}°`),
+    text: positions.map(
+      ([a, b], i) =>
+        `${plain(notes[i] ?? name)}<br>${lon} ${a.toFixed(3)}°, ${lat} ${b.toFixed(3)}°`,
+    ),
     hoverinfo: "text",
     ...more,
   });
   const [accent, good] = [colour("accent"), colour("good")];
-  const shade = { fill: "toself", fillcolor: accent.replace("rgb", "rgba").replace(")", ", 0.16)") };
+  const shade = {
+    fill: "toself",
+    fillcolor: accent.replace("rgb", "rgba").replace(")", ", 0.16)"),
+  };
   const { ids, positions, significance } = sky.results;
   const results = CLASSES.map(([name, tone, holds]) => {
     const own = [...ids.keys()].filter((i) => holds(significance[i] ?? NaN));
     const notes = own.map((i) => `#${ids[i]}: ${significance[i]?.toFixed(1) ?? "no"} σ`);
     const marker = { size: ids.length > 500 ? 4 : 8, color: colour(tone), opacity: 0.85 };
-    return dots(name, own.map((i) => positions[i]), notes, marker, { customdata: own.map((i) => ids[i]) });
+    return dots(
+      name,
+      own.map((i) => positions[i]),
+      notes,
+      marker,
+      { customdata: own.map((i) => ids[i]) },
+    );
   });
   return [
-    path([sky.galactic_plane], project, "Galactic plane", { color: colour("quiet"), width: 1, dash: "dot" }),
-    ...sky.regions.map(({ name, lines }, i) => path(lines, project, name, { color: accent, width: 1 + i }, shade)),
-    path(sky.pointings.map((each) => each.field), project, "", { color: good, width: 1.2 }, { legendgroup: "ours" }),
-    dots("pointings", sky.pointings.map((each) => each.centre), sky.pointings.map((each) => each.name), { color: good, symbol: "circle-open", size: 7 }, { legendgroup: "ours" }),
+    path([sky.galactic_plane], project, "Galactic plane", {
+      color: colour("quiet"),
+      width: 1,
+      dash: "dot",
+    }),
+    dots("probability", sky.samples, [], { color: accent, size: 2, opacity: 0.45 }),
+    ...sky.regions.map(({ name, lines }, i) =>
+      path(lines, project, name, { color: accent, width: 1 + i }, shade),
+    ),
+    path(
+      sky.pointings.map((each) => each.field),
+      project,
+      "",
+      { color: good, width: 1.2 },
+      { legendgroup: "ours" },
+    ),
+    dots(
+      "pointings",
+      sky.pointings.map((each) => each.centre),
+      sky.pointings.map((each) => each.name),
+      { color: good, symbol: "circle-open", size: 7 },
+      { legendgroup: "ours" },
+    ),
     ...results,
-    dots("best position", sky.best, [], { symbol: "cross-thin", size: 12, line: { color: colour("text"), width: 1.5 } }),
-    dots("detections", sky.detections.map((each) => each.position), sky.detections.map((each) => each.name), { color: colour("bad"), symbol: "star-open", size: 15 }),
+    dots("best position", sky.best, [], {
+      symbol: "cross-thin",
+      size: 12,
+      line: { color: colour("text"), width: 1.5 },
+    }),
+    dots(
+      "detections",
+      sky.detections.map((each) => each.position),
+      sky.detections.map((each) => each.name),
+      { color: colour("bad"), symbol: "star-open", size: 15 },
+    ),
   ].filter((trace) => trace.x.some((x) => x !== null));
 }
 
 // How far from the best position there is something to see, in degrees.
 function reachOf(sky) {
   const project = projection(sky.best[0], true);
-  const farthest = (points) => points.reduce((most, point) => Math.max(most, Math.hypot(...project(point))), 0.4);
+  const farthest = (points) =>
+    points.reduce((most, point) => Math.max(most, Math.hypot(...project(point))), 0.4);
   const outlines = [...sky.regions.flatMap((each) => each.lines), sky.results.positions];
   const fields = sky.pointings.map((each) => each.field).filter((field) => farthest(field) < 10);
   return 1.2 * farthest([...outlines, ...fields].flat());
@@ -54,10 +95,15 @@ function reachOf(sky) {
 export function drawSky(element, sky, reload) {
   const button = (label, onclick) => make("button", { type: "button", onclick }, label);
   if (!element.firstChild) {
-    const frames = Object.entries(FRAMES).map(([frame, [label]]) => button(label, () => ((element.frame = frame), reload())));
+    const frames = Object.entries(FRAMES).map(([frame, [label]]) =>
+      button(label, () => ((element.frame = frame), reload())),
+    );
     const zoom = button("Close-up", () => ((element.isClose = !element.isClose), reload()));
     const heading = make("h2", {}, "Sky", make("span", { className: "buttons" }, ...frames, zoom));
-    element.append(heading, make("div", { className: "plot", role: "figure", ariaLabel: "Sky map" }));
+    element.append(
+      heading,
+      make("div", { className: "plot", role: "figure", ariaLabel: "Sky map" }),
+    );
     element.isClose = reachOf(sky) < 25;
   }
   const { isClose } = element;

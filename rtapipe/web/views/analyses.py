@@ -33,15 +33,16 @@ class Filters(BaseModel):
     state: str | None = None
     trigger_id: str | None = None
     observation: str | None = None
-    event_id: int | None = Field(None, ge=0, le=LARGEST_ID)
-    superseded: bool = Field(False, description="Include superseded analyses.")
+    event_id: int | None = Field(default=None, ge=0, le=LARGEST_ID)
+    superseded: bool = Field(default=False, description="Include superseded analyses.")
     sort: Literal["id", "analysis_type", "state", "tstart", "significance"] = Field(
-        "id", description=f"Any order but newest first takes the newest {MOST_SORTED} matches."
+        default="id",
+        description=f"Any order but newest first takes the newest {MOST_SORTED} matches.",
     )
     ascending: bool = False
-    before: int | None = Field(None, ge=1, le=LARGEST_ID, description="Only lower ids.")
-    offset: int = Field(0, ge=0, le=MOST_SORTED, description="Pages through a sorted list.")
-    limit: int = Field(50, ge=1, le=1000)
+    before: int | None = Field(default=None, ge=1, le=LARGEST_ID, description="Only lower ids.")
+    offset: int = Field(default=0, ge=0, le=MOST_SORTED, description="Pages through a sorted list.")
+    limit: int = Field(default=50, ge=1, le=1000)
     pipeline: str | None = None
 
     @field_validator("analysis_type", "trigger_id", "observation")

@@ -21,6 +21,7 @@ _GROUPS = ("detector", "analysis_type", "emin", "emax", "source_name")
 _FIRST = ("rate", "flux", "significance", "excess")
 _NOT_DRAWN = ("id", "analysis_id", "ra_deg", "dec_deg", *_GROUPS)
 _ATTACHED = ("_error", "_limit", "_emin_tev", "_emax_tev")
+_WHEN = ""  # the key of a row's middle and width, which no column has
 _SLIVER = 0.2  # of the usual exposure: the rate in less is mostly noise
 _LISTS_OF_FINDINGS = ("bursts", "set_aside", "sources", "detections")
 
@@ -63,8 +64,10 @@ def of_table(
             ends = as_time(row.get(stop)) or begins
             name = " ".join([str(row[key]) for key in _GROUPS if row.get(key) is not None])
             groups[name].append(
-                _with_rate(row, least_s) | {"": ((begins + ends) // 2, ends - begins)}
+                _with_rate(row, least_s) | {_WHEN: ((begins + ends) // 2, ends - begins)}
             )
+    if any(len({row[_WHEN] for row in group}) * 2 < len(group) for group in groups.values()):
+        return None  # many rows to one time: a map, say
     columns = dict.fromkeys(
         key
         for group in groups.values()
@@ -77,7 +80,7 @@ def of_table(
         names = ["rate"]  # of a detector's counts, which say nothing more
     shown = dict(itertools.islice(groups.items(), _MOST_CURVES))
     for group in shown.values():
-        group.sort(key=lambda row: row[""])
+        group.sort(key=lambda row: row[_WHEN])
     quantities = [
         {
             "label": "rate (counts/s)"
@@ -108,11 +111,11 @@ def _curve(name: str, rows: list[Record], key: str, zero: int | None) -> Record:
     def column(key: str) -> list[Any]:
         return [value if is_number(value := row.get(key)) else None for row in rows]
 
-    middles = [row[""][0] for row in rows]
+    middles = [row[_WHEN][0] for row in rows]
     curve: Record = {
         "name": name,
         "x": list(map(times.iso, middles)) if zero is None else [(m - zero) / 1e6 for m in middles],
-        "width_s": [row[""][1] / 1e6 for row in rows],
+        "width_s": [row[_WHEN][1] / 1e6 for row in rows],
         "y": column(key),
     }
     for part in ("error", "background", "upper_limit"):

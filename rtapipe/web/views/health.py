@@ -32,7 +32,7 @@ def checks(pipeline: Pipeline, status: Status) -> list[Check]:
         _data(data_delays(db)),
         _workers(status),
         _failures(db),
-        _set_aside(db, status),
+        _set_aside(status),
         *_undelivered(db),
     ]
 
@@ -43,21 +43,13 @@ def _manager(status: Status) -> Check:
         return Check("Manager", "down", "Stopped", unread or "start it with rtapipe run")
     if not beat.alive:
         return Check("Manager", "down", "Silent", f"last heard {duration(beat.age_s)} ago")
-    if warning := beat.detail.get("warning"):
-        return Check("Manager", "warning", "Unwell", warning)
     return Check("Manager", "well", "Running", unread or f"on {beat.detail.get('host')}")
 
 
 def _feeds(status: Status) -> Check:
     if not status.feeds:
         return Check("Feeds", "idle", "None", "no feed is running")
-    troubles = {
-        feed.name: feed.detail.get("warning")
-        if feed.alive
-        else f"silent for {duration(feed.age_s)}"
-        for feed in status.feeds
-    }
-    unwell = [f"{name}: {trouble}" for name, trouble in troubles.items() if trouble]
+    unwell = [f"{f.name}: {f.detail['warning']}" for f in status.feeds if "warning" in f.detail]
     value = f"{len(status.feeds) - len(unwell)} of {len(status.feeds)} well"
     note = "; ".join(unwell) or ", ".join(feed.name for feed in status.feeds)
     return Check("Feeds", "warning" if unwell else "well", value, note)
@@ -111,14 +103,14 @@ def _failures(db: Database) -> Check:
     return Check("Failures", "warning" if count else "well", value, "in the last 24 h")
 
 
-def _set_aside(db: Database, status: Status) -> Check:
-    since = times.now() - times.DAY
-    notices = db.value("SELECT COUNT(*) FROM unreadable_notice WHERE at_us > :since", since=since)
+def _set_aside(status: Status) -> Check:
     if status.set_aside:
         note = status.set_aside[0].reason
         return Check("Set aside", "warning", counted(status.set_aside_count, "row"), note)
-    if notices:
-        return Check("Set aside", "warning", counted(notices, "notice"), "unreadable, in 24 h")
+    if status.unreadable:
+        latest = status.unreadable[0]
+        level: Level = "warning" if times.now() - times.parse(latest.at) < times.DAY else "idle"
+        return Check("Set aside", level, f"{status.unreadable_count:,} unreadable", latest.reason)
     return Check("Set aside", "well", "None", "every row could be used")
 
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from rtapipe import times
-from rtapipe.client import Pipeline
+from rtapipe.client import Pipeline, Status
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import DEFAULT_QUEUE, UNFINISHED
 from rtapipe.web.views import analyses
@@ -21,8 +21,8 @@ STAGES = {
 _PARTICULARS = re.compile(r"/[^\s'\",]*[^\s'\",:]|(?<![\w.])[-+]?\d[\d.:T+eZ-]*(?<![.:])")
 
 
-def detail(pipeline: Pipeline) -> Record:
-    db, status = pipeline.db, pipeline.status()
+def detail(pipeline: Pipeline, status: Status) -> Record:
+    db = pipeline.db
     jobs = db.all(
         """SELECT a.id, a.analysis_type, a.state, a.queue, a.trigger_id, a.observation, a.origin,
             j.host, j.slurm_id, j.started_us FROM analysis a JOIN job j ON j.id = a.job_id
@@ -34,11 +34,8 @@ def detail(pipeline: Pipeline) -> Record:
         "stages": stages(db),
         "errors": errors(db),
         "heartbeats": [*filter(None, [status.manager]), *status.feeds],
-        "unreadable": records(
-            db.all(
-                "SELECT id, feed, reason, at_us FROM unreadable_notice ORDER BY id DESC LIMIT 20"
-            )
-        ),
+        "unreadable": status.unreadable,
+        "unfetched_maps": status.unfetched_maps,
         "set_aside": records(db.all("SELECT * FROM set_aside ORDER BY id DESC LIMIT 50")),
     }
 

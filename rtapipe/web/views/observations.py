@@ -56,7 +56,7 @@ def timeline(db: Database, observation: Row | None) -> Record | None:
         stop=stop,
         id=number,
     )
-    lanes = []
+    lanes: list[Record] = []
     for track, rows in zip(tracks, spans, strict=True):
         name = track.data_type.lower()
         own = [(b.start_us, b.stop_us) for b in bad if (b.data_type or name).lower() == name]
@@ -79,7 +79,7 @@ def _overall(db: Database, rows: list[Row]) -> Record | None:
     stops = {row.id: row.stop_us or latest.get(row.id, row.start_us + 1) for row in rows}
     stop = max(stops.values())
     start = min(row.start_us for row in rows if stops[row.id] > stop - times.DAY)
-    lanes = []
+    lanes: list[Record] = []
     for name in sorted({row.instrument or "" for row in rows}):
         own = [(row.start_us, stops[row.id]) for row in rows if (row.instrument or "") == name]
         lane = _lane(name or "observing", {"data": intervals.merge(own)}, start, stop)

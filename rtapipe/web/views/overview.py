@@ -1,7 +1,7 @@
 """The first page: health, what needs a person, and the latest events and detections."""
 
 from rtapipe import times
-from rtapipe.client import Pipeline, publishing
+from rtapipe.client import Pipeline, Status, publishing
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
@@ -12,8 +12,8 @@ _SHOWN, _ASKED = 8, 5
 _LOOKED_AT = 2000  # events, for those that nobody has acknowledged
 
 
-def detail(pipeline: Pipeline) -> Record:
-    db, status = pipeline.db, pipeline.status()
+def detail(pipeline: Pipeline, status: Status) -> Record:
+    db = pipeline.db
     return {
         "health": health.checks(pipeline, status),
         "states": status.analyses,

@@ -19,7 +19,7 @@ Frame = Literal["icrs", "galactic"]
 Line = list[tuple[float, float]]
 
 LEVELS = (0.9, 0.5)
-_GRID, _MOST_POINTINGS, _MOST_RESULTS = 200, 100, 20_000
+_GRID, _SAMPLES, _MOST_POINTINGS, _MOST_RESULTS = 300, 400, 100, 20_000
 _GALACTIC_POLE = 192.85948, 27.12825
 
 _memo = Memo(64)
@@ -32,6 +32,7 @@ def of_event(db: Database, event_id: int, frame: Frame) -> Record:
         return list(points) if frame == "icrs" else [sky.to_galactic(*point) for point in points]
 
     event = require(db, "event", event_id)
+    regions, samples = _regions(db, event)
     results = db.all(
         f"""SELECT a.id, a.ra_deg, a.dec_deg, {value_of("significance")} AS significance
         FROM analysis a WHERE a.scope = :scope AND a.is_current = 1 AND a.ra_deg IS NOT NULL
@@ -46,9 +47,8 @@ def of_event(db: Database, event_id: int, frame: Frame) -> Record:
     return {
         "frame": frame,
         "best": placed([] if event.ra_deg is None else [(event.ra_deg, event.dec_deg)]),
-        "regions": [
-            {"name": name, "lines": list(map(placed, lines))} for name, lines in _regions(db, event)
-        ],
+        "regions": [{"name": name, "lines": list(map(placed, lines))} for name, lines in regions],
+        "samples": placed(samples),
         "galactic_plane": placed(circle(*_GALACTIC_POLE, 90)),
         "pointings": [
             {
@@ -70,15 +70,21 @@ def of_event(db: Database, event_id: int, frame: Frame) -> Record:
     }
 
 
-def _regions(db: Database, event: Row) -> list[tuple[str, list[Line]]]:
+def _regions(db: Database, event: Row) -> tuple[list[tuple[str, list[Line]]], Line]:
+    """With points of equal probability, which show even a ring too thin for a contour."""
     content = db.value("SELECT content FROM sky_map WHERE id = :id", id=event.sky_map_id)
     if content:
-        return _memo.get(content, lambda: contours(SkyMap.from_bytes(content)))
+
+        def trace() -> tuple[list[tuple[str, list[Line]]], Line]:
+            sky_map = SkyMap.from_bytes(content)
+            return contours(sky_map), _line(*sky_map.sample(_SAMPLES))
+
+        return _memo.get(content, trace)
     radius = event.error_deg if event.radius90_deg is None else event.radius90_deg
     if event.ra_deg is None or not radius or radius >= 180:
-        return []
+        return [], []
     name = "error circle" if event.radius90_deg is None else "90% region"
-    return [(name, [circle(event.ra_deg, event.dec_deg, radius)])]
+    return [(name, [circle(event.ra_deg, event.dec_deg, radius)])], []
 
 
 def contours(sky_map: SkyMap) -> list[tuple[str, list[Line]]]:
