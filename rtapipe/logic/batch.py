@@ -19,7 +19,7 @@ class Batch:
     now: int = field(default_factory=times.now)
     agenda: Agenda = field(default_factory=Agenda)
     stopped: list[int] = field(default_factory=list)  # jobs that must be ended
-    awaited: list[tuple[Sequence[str], Span]] = field(default_factory=list)  # data, by alerts
+    awaits_data: bool = False  # an analysis of an event does
     has_errands: bool = False  # a map to read or a message to deliver
     scopes: dict[str, knowledge.Scope] = field(default_factory=dict)
 

@@ -1,6 +1,5 @@
-"""Taking in what the observatory says: observations, data notifications and bad time."""
+"""Taking in what the observatory says: data notifications and bad time."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,74 +15,17 @@ from rtapipe.logic.agenda import (
     Source,
     UnknownName,
     clusters,
-    event_scope,
     observation_scope,
     set_aside,
-    take_up,
 )
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules import windows
 from rtapipe.logic.rules.coverage import Piece, paint
-from rtapipe.logic.rules.types import ALWAYS, MAX_ANALYSES, AnalysisType, Observation, TooMany
-from rtapipe.model import Database, Row
+from rtapipe.logic.rules.types import ALWAYS, MAX_ANALYSES, AnalysisType, TooMany
+from rtapipe.model import Database
 
 # A longer delivery that makes too many analyses is a typo; a shorter one meets a faulty type.
 _LONGEST_LIKELY = 30 * times.DAY
-
-
-def take_observations(batch: Batch, ids: list[int]) -> None:
-    db = batch.db
-    for row in db.all("SELECT * FROM observation WHERE id IN :ids ORDER BY id", ids=ids):
-        source = "observation", row.id
-        try:
-            new = _read_observation(db, row)
-        except InputError as error:
-            set_aside(db, source, error)
-            continue
-        old = knowledge.observation(db, "id", row.id)
-        db.execute("DELETE FROM known_observation WHERE id = :id", id=row.id)
-        db.insert("known_observation", **new._asdict() | {"produces": json.dumps(new.produces)})
-        take_up(db, "observation", [row.name])
-        batch.scopes.pop(observation_scope(row.id), None)
-        if old != new:
-            _touch_observation(batch, old, new, source)
-
-
-def _read_observation(db: Database, row: Row) -> Observation:
-    start, stop = rows.span(row)
-    sql = "SELECT data_type FROM observation_data_type WHERE observation = :name"
-    produces = sorted(name.lower() for name in db.column(sql, name=row.name))
-    described = {name: getattr(row, name) for name in Observation._fields if name in row._fields}
-    stop_us = None if row.tstop is None else stop
-    return Observation(**described, start_us=start, stop_us=stop_us, produces=tuple(produces))
-
-
-def _touch_observation(
-    batch: Batch, old: Observation | None, new: Observation, source: Source
-) -> None:
-    touched = ALWAYS
-    if old and old._replace(stop_us=new.stop_us) == new:
-        touched = min(old.span[1], new.span[1]), ALWAYS[1]
-    scope = observation_scope(new.id)
-    during = intervals.clip(intervals.merge([new.span, (old or new).span]), *touched)
-    for kind in batch.configuration.enabled:
-        if kind.starts_on == "data" and old:
-            batch.agenda.touch(kind, scope, [_reach(kind, old, touched)], source)
-        elif kind.starts_on == "analyses" and kind.windowing == "observation" and old:
-            batch.agenda.touch(kind, scope, [ALWAYS], source)
-        elif kind.starts_on == "alert" and (kind.mode or kind.position in ("target", "pointing")):
-            batch.touch_events(kind, during, source)
-            for event_id in (each for span in during for each in batch.events_during(*span)):
-                batch.agenda.touch(kind, event_scope(event_id), [ALWAYS], source)
-
-
-def _reach(kind: AnalysisType, old: Observation, touched: Span) -> Span:
-    """What a change to an observation can revise, for one type."""
-    if touched == ALWAYS or kind.windowing == "flexible":
-        return touched
-    if kind.windowing == "cumulative" and old.stop_us and _excess(kind, old.stop_us - old.start_us):
-        return ALWAYS  # its stop was a typo, for which all the windows were refused
-    return touched[0] - 1, touched[1]  # with the window that ends there
 
 
 def take_notifications(batch: Batch, ids: list[int]) -> None:
@@ -108,6 +50,21 @@ def take_notifications(batch: Batch, ids: list[int]) -> None:
         _lay(batch, data_type, observation_id, pieces)
 
 
+def take_back(batch: Batch, ids: list[int]) -> None:
+    """These rows now name another data type or observation: take them out of their old tracks."""
+    moved = batch.db.all(
+        """SELECT t.data_type, t.observation_id, c.start_us, c.stop_us, c.notification_id
+        FROM coverage c JOIN track t ON t.id = c.track_id WHERE c.notification_id IN :ids""",
+        ids=ids,
+    )
+    batch.db.execute("DELETE FROM coverage WHERE notification_id IN :ids", ids=ids)
+    for data_type, observation_id, start, stop, row_id in moved:
+        for kind in batch.configuration.readers.get(data_type.lower(), ()):
+            _touch_reader(
+                batch, kind, [observation_id], [(start, stop)], ("data_notification", row_id)
+            )
+
+
 def _data_type(batch: Batch, name: str) -> str:
     known = batch.configuration.data_types
     if name.lower() not in known:
@@ -121,14 +78,14 @@ def _observation_id(db: Database, name: str) -> int:
     raise UnknownName(f"observation {name!r} has not been announced", "observation", name)
 
 
-def _excess(kind: AnalysisType, length: int) -> TooMany | None:
+def too_many(kind: AnalysisType, length: int) -> TooMany | None:
     count = windows.most_analyses(kind, length) if kind.starts_on == "data" else 0
     return TooMany(kind.name, count) if count > MAX_ANALYSES else None
 
 
 def _refuse_typo(batch: Batch, data_type: str, length: int) -> None:
     for kind in batch.configuration.readers.get(data_type.lower(), ()):
-        if excess := _excess(kind, length):
+        if excess := too_many(kind, length):
             raise InputError(f"it spans {length // times.DAY} days: {excess}")
 
 
@@ -163,10 +120,10 @@ def _touch_changes(
     longest = max((piece.stop - piece.start for piece, _ in changes), default=0)
     for kind in batch.configuration.readers.get(data_type.lower(), ()):
         accepted = changes
-        if _excess(kind, longest):
+        if too_many(kind, longest):
             accepted = []
             for piece, won in changes:
-                if not piece.is_gap and (excess := _excess(kind, intervals.length(won))):
+                if not piece.is_gap and (excess := too_many(kind, intervals.length(won))):
                     reason = f"{excess}; mend that type, then backfill it"
                     set_aside(batch.db, ("data_notification", piece.notification_id), reason)
                 else:

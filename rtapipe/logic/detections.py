@@ -31,12 +31,14 @@ class Finder(NamedTuple):
     origin: str = "live"
     lineage: Sequence[str] = ()  # the types that led to it
     forwards: Sequence[str] = ()  # other pipelines to tell
+    searched: int = 0  # the length of its analysis
 
 
 def record(db: Database, finder: Finder, found: Detection) -> str:
     """Store a detection, inside an exclusive transaction, and return its trigger id."""
     start, stop = found.time, found.time + times.micros(found.duration_s or 0)
-    earlier = next((row for row in _near(db, finder, start, stop) if _agrees(row, found)), None)
+    near = _near(db, finder, start, stop)
+    earlier = next((row for row in near if _agrees(row, found)), None)
     trigger_id = earlier.trigger_id if earlier else _new_trigger_id(db, start)
     kin = db.all("SELECT * FROM detection WHERE trigger_id = :id ORDER BY id", id=trigger_id)
     detection_id = db.insert(
@@ -65,17 +67,16 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
 
 
 def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
-    """Detections at that time; and, as a source stays put, located ones of its observations."""
-    rows = db.all(
-        """SELECT * FROM detection WHERE stop_us >= :start AND start_us <= :stop
-        UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL
-        UNION SELECT d.* FROM known_observation o JOIN detection d ON d.observation = o.name
-        WHERE (o.stop_us >= :start OR o.stop_us IS NULL) AND o.start_us <= :stop
-            AND d.ra_deg IS NOT NULL""",
-        start=start - SLACK,
-        stop=stop + SLACK,
-        observation=finder.observation,
-    )
+    """Detections at that time. A source that fills its window is no burst but stays, so for one
+    also the located detections of the observations that go on."""
+    sql = "SELECT * FROM detection WHERE stop_us >= :start AND start_us <= :stop"
+    if 0 < finder.searched <= 2 * (stop - start):
+        sql += """
+            UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL
+            UNION SELECT d.* FROM known_observation o JOIN detection d ON d.observation = o.name
+            WHERE (o.stop_us >= :start OR o.stop_us IS NULL) AND o.start_us <= :stop
+                AND d.ra_deg IS NOT NULL"""
+    rows = db.all(sql, start=start - SLACK, stop=stop + SLACK, observation=finder.observation)
     is_real, is_drill = finder.role == REAL, finder.origin == "drill"
     return sorted(r for r in rows if (r.role == REAL, r.origin == "drill") == (is_real, is_drill))
 

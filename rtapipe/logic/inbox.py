@@ -4,23 +4,24 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from rtapipe import intervals, times
-from rtapipe.logic import deliveries, notices, reconciler, requests, states
+from rtapipe import times
+from rtapipe.logic import deliveries, notices, observations, reconciler, requests, states
 from rtapipe.logic.agenda import Touch, set_aside, take_up
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.fast_lane import FastLane
 from rtapipe.logic.rules.types import AnalysisType
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNSTARTED, Urgency
 
 BATCH_ROWS = 200
 _FIRST_SLOTS = 64  # of an alert, before its first job starts
-_MOST_SPANS = 50  # whose data one batch of alerts brings forward
 
 # In this order, so that a row finds what it names.
 _TAKERS: dict[str, Callable[[Batch, list[int]], None]] = {
-    "observation": deliveries.take_observations,
+    "observation": observations.take_observations,
     "bad_time": deliveries.take_bad_time,
+    "moved_notification": deliveries.take_back,
     "data_notification": deliveries.take_notifications,
     "science_alert": notices.take_alerts,
     "sky_map": notices.take_sky_maps,
@@ -35,8 +36,10 @@ class Logic:
 
     def __init__(self, db: Database, home: Path) -> None:
         self.db = db
-        self.configuration = Configuration(db, home)
+        self.configuration, _ = _read_configuration(db, home)
         self.has_backlog = False
+        self._fast_lane: FastLane | None = None
+        self._suspect: tuple[str, int] | None = None  # a row that is being consumed alone
 
     def batch(self, now: int | None = None) -> Batch:
         return Batch(self.db, self.configuration, now or times.now())
@@ -47,7 +50,8 @@ class Logic:
 
     def consume(self, batch: Batch, count: int = BATCH_ROWS) -> int:
         """Apply the next rows of one urgency, delete them, and return how many there were."""
-        waiting = self.db.all(_NEXT, count=count + 1)
+        self._suspect = None
+        waiting = self._next_rows(count)
         if not waiting:
             self.has_backlog = False
             return 0
@@ -55,7 +59,8 @@ class Logic:
             self.has_backlog = True
             return self._reload(batch)
         rows, touches = _choose(waiting[:count])
-        self.db.execute("DELETE FROM inbox WHERE id IN :ids", ids=[row.id for row in rows])
+        self._suspect = ("inbox", rows[0].id) if count == 1 else None
+        self.db.delete("inbox", [row.id for row in rows])
         self._take(batch, rows)
         for touch in touches:
             batch.agenda.add(touch)
@@ -69,11 +74,20 @@ class Logic:
         )
         for row in rows:
             if row.kind == "deadline":
-                self._expire(batch, int(row.detail))
-        if following and batch.awaited and is_alert:
-            self._hurry(batch)
-        self.has_backlog = following is not None
+                self._expire(batch, int(row.detail), count)
+        if following is None or (batch.awaits_data and rows[0].urgency != Urgency.ROUTINE):
+            self._fast_lane = None
+        self.has_backlog, self._suspect = following is not None, None
         return len(rows)
+
+    def _next_rows(self, count: int) -> list[Row]:
+        """One more than `count`, to show whether more wait."""
+        waiting = self.db.all(_NEXT, count=count + 1)
+        if len(waiting) > count and waiting[0].urgency == Urgency.ROUTINE:
+            self._fast_lane = self._fast_lane or FastLane(self.db, self.configuration)
+            if self._fast_lane.promote():
+                return self.db.all(_NEXT, count=count + 1)
+        return waiting
 
     def _take(self, batch: Batch, rows: list[Row]) -> None:
         ids = defaultdict(list)
@@ -84,19 +98,6 @@ class Logic:
                 sql = "DELETE FROM set_aside WHERE kind = :kind AND row_id IN :ids"
                 self.db.execute(sql, kind=kind, ids=ids[kind])
                 take(batch, ids[kind])
-
-    def _hurry(self, batch: Batch) -> None:
-        """Bring forward the notifications that the alerts of this batch wait for."""
-        spans = intervals.merge(span for _, span in batch.awaited)[:_MOST_SPANS]
-        overlaps = " OR ".join(
-            f"(start_hint <= {stop // times.SECOND} AND stop_hint >= {start // times.SECOND})"
-            for start, stop in spans
-        )
-        ids = self.db.column(
-            f"SELECT id FROM inbox WHERE ({overlaps}) AND data_type IN :names",
-            names={name for inputs, _ in batch.awaited for name in inputs},
-        )
-        self.db.update("inbox", ids, urgency=Urgency.FOR_ALERT.value)
 
     def next_due(self) -> int | None:
         due: int | None = self.db.value("SELECT MIN(due_us) FROM analysis WHERE due_us IS NOT NULL")
@@ -110,20 +111,19 @@ class Logic:
             note = {"kind": "deadline", "scope": "deadline", "detail": str(batch.now)}
             self.db.insert("inbox", urgency=Urgency.ROUTINE.value, **note)
 
-    def _expire(self, batch: Batch, noticed: int) -> None:
+    def _expire(self, batch: Batch, noticed: int, count: int) -> None:
         sql = "SELECT * FROM analysis WHERE due_us <= :due ORDER BY due_us LIMIT :count"
-        due = self.db.all(sql, due=noticed, count=reconciler.CHUNK)
-        reconciler.revisit(batch, [a for a in due if a.state == "pending"], expired=True)
+        due = [a for a in self.db.all(sql, due=noticed, count=count) if a.state == "pending"]
+        self._suspect = ("analysis", due[0].id) if due and self._suspect else None
+        reconciler.revisit(batch, due, expired=True)
         reconciler.reconcile(batch)
 
     def _reload(self, batch: Batch) -> int:
-        """A change made while this reads leaves a new row, which comes before any other."""
-        sql = "SELECT id FROM inbox WHERE urgency = :urgency"
-        ids = self.db.column(sql, urgency=Urgency.CONFIGURATION.value)
-        self.db.execute("DELETE FROM inbox WHERE id IN :ids", ids=ids)
-        batch.configuration = self.configuration = Configuration(self.db, self.configuration.home)
+        self.configuration, notes = _read_configuration(self.db, self.configuration.home)
+        self.db.delete("inbox", notes)
+        batch.configuration = self.configuration
         self.apply_configuration(batch)
-        return len(ids)
+        return len(notes)
 
     def apply_configuration(self, batch: Batch) -> None:
         db, configuration = self.db, self.configuration
@@ -140,11 +140,7 @@ class Logic:
             if kind and kind.enabled and (priority, queue) == (kind.priority, kind.queue):
                 continue
             unstarted = states.unfinished(db, "analysis_type = :name", name=name, states=UNSTARTED)
-            if kind and kind.enabled:
-                ids = [analysis.id for analysis in unstarted]
-                db.update("analysis", ids, priority=kind.priority, queue=kind.queue)
-            else:
-                states.cancel(batch, unstarted, "disabled", states.DISABLED)
+            states.realign(batch, unstarted)
         if orphans := [k.name for k in configuration.enabled if _lost_a_parent(configuration, k)]:
             condition = "analysis_type IN :names"
             reconciler.revisit(
@@ -152,15 +148,30 @@ class Logic:
             )
             reconciler.reconcile(batch)
 
-    def discard_next(self, error: Exception) -> bool:
-        """Set aside the first row, which cannot be consumed even alone, if there is such a row."""
-        row = self.db.one(_NEXT, count=1)
-        if row is None or row.kind not in (*_TAKERS, "touch"):
+    def discard_suspect(self, error: Exception) -> bool:
+        """Put away the one row that `consume` has just failed on, if it did."""
+        if self._suspect is None:
             return False
-        source = Touch.from_json(row.detail).source if row.kind == "touch" else row[2:4]
-        set_aside(self.db, source, f"the pipeline failed on it: {error!r}")
-        self.db.execute("DELETE FROM inbox WHERE id = :id", id=row.id)
+        (table, row_id), self._suspect = self._suspect, None
+        reason = f"the pipeline failed on it: {error!r}"
+        if table == "analysis":
+            ending = {"reason": reason, "due_us": None, "ended_us": times.now()}
+            self.db.update("analysis", [row_id], state="failed", **ending)
+            return True
+        for row in self.db.all("SELECT kind, row_id, detail FROM inbox WHERE id = :id", id=row_id):
+            source = Touch.from_json(row.detail).source if row.kind == "touch" else row[:2]
+            set_aside(self.db, source, reason)
+        self.db.delete("inbox", [row_id])
         return True
+
+
+def _read_configuration(db: Database, home: Path) -> tuple[Configuration, list[int]]:
+    """With the inbox rows of its changes. On a server one can commit between two tables' reads."""
+    sql = f"SELECT id FROM inbox WHERE urgency = {Urgency.CONFIGURATION.value} ORDER BY id"
+    while True:
+        notes, configuration = db.column(sql), Configuration(db, home)
+        if db.column(sql) == notes:
+            return configuration, notes
 
 
 def _lost_a_parent(configuration: Configuration, kind: AnalysisType) -> bool:

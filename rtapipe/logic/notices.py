@@ -47,7 +47,7 @@ def _read(batch: Batch, row: Row) -> Notice:
         error_deg=row.error_deg,
         radius90_deg=row.radius90_deg,
         far_hz=row.far_hz,
-        sky_map_id=_sky_map_id(batch, row.skymap_uri) if row.skymap_uri else None,
+        sky_map_id=_sky_map_id(batch, row) if row.skymap_uri else None,
         precedence=row.precedence,
         is_retraction=bool(row.is_retraction),
         origin=row.origin.lower(),
@@ -62,12 +62,14 @@ def _register(db: Database, instrument: str) -> str:
     return instrument
 
 
-def _sky_map_id(batch: Batch, uri: str) -> int:
-    batch.has_errands = True
+def _sky_map_id(batch: Batch, alert: Row) -> int:
+    batch.has_errands, uri = True, alert.skymap_uri
     state = "remote" if "://" in uri and not uri.startswith("file://") else "local"
-    row = batch.db.one("SELECT id, state FROM sky_map WHERE uri_digest = :key", key=digest(uri))
+    # A file can be written anew under one name, so each notice has its own reading of it.
+    key = digest(uri if state == "remote" else f"{uri} {alert.id}")
+    row = batch.db.one("SELECT id, state FROM sky_map WHERE uri_digest = :key", key=key)
     if row is None:
-        return batch.db.insert("sky_map", uri=uri, uri_digest=digest(uri), state=state)
+        return batch.db.insert("sky_map", uri=uri, uri_digest=key, state=state)
     if row.state == "failed":
         batch.db.update("sky_map", [row.id], state=state, error=None)
     return int(row.id)

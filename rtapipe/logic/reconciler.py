@@ -43,6 +43,8 @@ def _urgency(view: View, touch: Touch) -> Urgency:
 def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
     """Return the number of slots that it looked at."""
     kind, limit = view.kind, MAX_ANALYSES * touch.rows
+    if _still_waits(view, touch):
+        return 0
     try:
         cut = _cut(view, touch, limit)
         positions = view.positions() if cut.windows else []
@@ -67,6 +69,27 @@ def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
     if batch.configuration.children.get(kind.name.lower()):
         _tell_children(batch, view, touch, cut)
     return len(chosen)
+
+
+def _still_waits(view: View, touch: Touch) -> bool:
+    """Whether data only add to a window of a whole observation that is not yet full.
+
+    Saying so without reading all the observation's coverage keeps a long one from slowing down.
+    """
+    kind, (start, stop) = view.kind, (touch.spans[0][0], touch.spans[-1][1])
+    grows = kind.windowing == "observation" or (kind.windowing == "cumulative" and kind.step)
+    is_plain = not (kind.partial or kind.bin or touch.anchors or touch.backfill)
+    if not (grows and is_plain and kind.starts_on == "data" and stop < ALWAYS[1]):
+        return False
+    anchors = ALWAYS if kind.windowing == "observation" else (start + 1, ALWAYS[1])
+    following = view.analyses("state, start_us, stop_us", anchors, "ORDER BY anchor, id LIMIT 1")
+    if not following or following[0].state != "pending":
+        return False
+    _, first, last = following[0]
+    if not first <= start < stop < last:
+        return False
+    coverage = view.coverage(start, last)
+    return intervals.covers(coverage.arrived, start, stop) and not coverage.covers(last - 1, last)
 
 
 def _cut(view: View, touch: Touch, limit: int) -> Cut:

@@ -44,8 +44,7 @@ def _announce(db: Database, analyses: Sequence[Row]) -> None:
 def take_analyses(batch: Batch, ids: list[int]) -> None:
     analyses = batch.db.all("SELECT * FROM analysis WHERE id IN :ids", ids=ids)
     batch.stopped += [a.job_id for a in analyses if a.job_id and a.state not in SUBMITTED]
-    orphans = [a for a in analyses if not batch.configuration.is_enabled(a.analysis_type)]
-    states.cancel(batch, [a for a in orphans if a.state == "runnable"], "disabled", states.DISABLED)
+    states.realign(batch, [a for a in analyses if a.state in ("pending", "runnable")])
     reconciler.revisit(batch, [a for a in analyses if a.state == "pending"])
     results.follow_up(batch, [], analyses)
 

@@ -37,6 +37,7 @@ def _finder(batch: Batch, analysis: Row) -> detections.Finder:
         role=notices[0].role if notices else REAL,
         origin=analysis.origin,
         lineage=sorted(lineage),
+        searched=analysis.stop_us - analysis.start_us,
         forwards=kind.forwards if kind else (),
     )
 

@@ -87,7 +87,7 @@ class Settlement:
             evidence = Evidence(coverage, span, lookback, self._parents.get(anchor))
             self._evidence[anchor, span] = evidence
             if self._view.scope.event and not evidence.complete and self._kind.inputs:
-                self._batch.awaited.append((self._kind.inputs, (slot.start - lookback, slot.stop)))
+                self._batch.awaits_data = True
         return self._evidence[anchor, span]
 
     def _follow(self, chosen: Plan, slot: Slot, evidence: Evidence, current: Sequence[Row]) -> None:

@@ -27,6 +27,19 @@ def mark_cancelled(db: Database, analyses: Sequence[Row], cause: str, reason: st
     db.update("analysis", ids, state="cancelled", **ending)
 
 
+def realign(batch: Batch, analyses: Sequence[Row]) -> None:
+    """Give analyses that have not started their type's queue and priority, or cancel them."""
+    for name in {analysis.analysis_type for analysis in analyses}:
+        group = [analysis for analysis in analyses if analysis.analysis_type == name]
+        kind = batch.configuration.type(name)
+        if kind and kind.enabled:
+            batch.db.update(
+                "analysis", [a.id for a in group], priority=kind.priority, queue=kind.queue
+            )
+        else:
+            cancel(batch, group, "disabled", DISABLED)
+
+
 def supersede(batch: Batch, analyses: Sequence[Row], successor_id: int | None) -> None:
     reason = f"superseded by analysis {successor_id}" if successor_id else "no longer needed"
     cancel(batch, analyses, "superseded", reason)

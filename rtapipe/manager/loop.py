@@ -218,7 +218,7 @@ class PipelineLoop(threading.Thread):
             self._careful_rows = BATCH_ROWS
             return
         with logic.db.transaction(exclusive=True):
-            if not logic.discard_next(error):
+            if not logic.discard_suspect(error):
                 raise error
         log.error("%s: a row was set aside", self.pipeline.name, exc_info=error)
 

@@ -143,6 +143,9 @@ class Database(ABC):
         elif ids:
             self.execute(f"UPDATE {table} SET {changes} WHERE id IN :ids", ids=ids, **values)
 
+    def delete(self, table: str, ids: Collection[int]) -> None:
+        self.execute(f"DELETE FROM {table} WHERE id IN :ids", ids=ids)
+
     def next_id(self, table: str) -> int:
         """The first free id, for rows written in bulk inside an exclusive transaction."""
         return int(self.value(f"SELECT MAX(id) FROM {table}") or 0) + 1

@@ -1,10 +1,11 @@
 """MariaDB and MySQL, through PyMySQL: for several hosts."""
 
 import functools
+import json
 import re
 import select
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,7 +59,9 @@ class MySQL(Database):
             raise ConfigurationError(
                 "a database is a file name, or a URL such as mariadb://USER@HOST:PORT/NAME"
             )
-        self.label = address.render_as_string(hide_password=True)
+        self.label = address.set(query={}).render_as_string(hide_password=True)
+        if {"password", "passwd"} & address.query.keys():
+            raise ConfigurationError(f"{self.label}: give the password by password_env or _file")
         if not address.database:
             raise ConfigurationError(f"{self.label} names no database")
         options: dict[str, Any] = {
@@ -93,6 +96,15 @@ class MySQL(Database):
             if self.run("SELECT 1 FROM inbox LIMIT 1").rowcount:
                 break
         return False
+
+    def delete(self, table: str, ids: Collection[int]) -> None:
+        # Given `id IN (...)` the server may scan, and then waits for others' uncommitted rows.
+        self.execute(
+            f"""DELETE doomed
+            FROM JSON_TABLE(:ids, '$[*]' COLUMNS (id BIGINT PATH '$')) AS listed
+            STRAIGHT_JOIN {table} AS doomed FORCE INDEX (PRIMARY) ON doomed.id = listed.id""",
+            ids=json.dumps(list(ids)),
+        )
 
     def split_script(self, script: str) -> Iterator[str]:
         return (statement[0] for statement in _STATEMENT.finditer(script))

@@ -15,6 +15,10 @@ _HINT = {
     "sqlite": "CAST(strftime('%s', {0}) AS INTEGER)",
     "mysql": "TIMESTAMPDIFF(SECOND, '1970-01-01', CAST(LEFT({0}, 19) AS DATETIME))",
 }
+_MOVED = f"""INSERT INTO inbox (urgency, kind, row_id)
+    SELECT {Urgency.ALERT.value}, 'moved_notification', NEW.id FROM (SELECT 1) AS once
+    WHERE OLD.data_type <> NEW.data_type
+        OR COALESCE(OLD.observation, '') <> COALESCE(NEW.observation, '');"""
 
 
 class Trigger(NamedTuple):
@@ -28,7 +32,7 @@ def triggers(dialect: str) -> Iterator[Trigger]:
             yield _trigger(table.name, action, _note(Urgency.CONFIGURATION, "configuration"))
     for name, urgency, actions in (
         ("science_alert", Urgency.ALERT, _CHANGES),
-        ("observation", Urgency.ALERT, _CHANGES),
+        ("observation", Urgency.ALERT, _ALL),
         ("bad_time", Urgency.ALERT, _ALL),
         ("sky_map", Urgency.ALERT, ("UPDATE",)),
         ("backfill", Urgency.ROUTINE, _CHANGES),
@@ -39,8 +43,8 @@ def triggers(dialect: str) -> Iterator[Trigger]:
         owner = f"(SELECT id FROM observation WHERE name = {_row(action)}.observation)"
         note = _note(Urgency.ALERT, "observation", row_id=owner)
         yield _trigger("observation_data_type", action, note)
-    for action in _CHANGES:
-        yield _trigger("data_notification", action, _notification_note(dialect))
+    yield _trigger("data_notification", "INSERT", _notification_note(dialect))
+    yield _trigger("data_notification", "UPDATE", f"{_notification_note(dialect)} {_MOVED}")
 
 
 def _row(action: str) -> str:

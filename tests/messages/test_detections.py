@@ -9,7 +9,9 @@ CRAB = {"ra_deg": 83.63, "dec_deg": 22.01}
 def record(pipeline, after_s, duration_s, observation=None, **place):
     found = Detection(T0 + times.micros(after_s), duration_s=duration_s, **place)
     with pipeline.db.transaction(exclusive=True):
-        finder = detections.Finder("search", observation=observation)
+        finder = detections.Finder(
+            "search", observation=observation, searched=times.micros(duration_s)
+        )
         return detections.record(pipeline.db, finder, found)
 
 

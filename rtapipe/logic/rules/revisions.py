@@ -22,7 +22,9 @@ class Plan(NamedTuple):
 
 
 def is_placeholder(analysis: Analysis) -> bool:
-    return bool(analysis.state == "pending" or analysis.cause in ("disabled", "parent"))
+    return bool(
+        analysis.state == "pending" or analysis.cause in ("disabled", "parent", "retracted")
+    )
 
 
 def is_at(analysis: Analysis, slot: Slot) -> bool:

@@ -14,7 +14,7 @@ from rtapipe.model.tables import (
     messages,
     operation,
 )
-from rtapipe.model.tables.columns import metadata
+from rtapipe.model.tables.columns import metadata, refuse_bytes
 
 GROUPS = (configuration, inputs, analyses, knowledge, operation, feeds, messages, dashboard)
 
@@ -22,5 +22,8 @@ GROUPS = (configuration, inputs, analyses, knowledge, operation, feeds, messages
 def tables_of(group: ModuleType) -> list[sa.Table]:
     return [value for value in vars(group).values() if isinstance(value, sa.Table)]
 
+
+for _table in (*tables_of(configuration), *tables_of(inputs)):
+    refuse_bytes(_table)
 
 __all__ = ["GROUPS", "metadata", "tables_of"]

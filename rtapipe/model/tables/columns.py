@@ -46,6 +46,13 @@ def table(table_name: str, comment: str, /, *more: Any, **columns: Column) -> sa
     )
 
 
+def refuse_bytes(table: sa.Table) -> None:
+    """SQLite would keep bytes in a text column as they are; a server makes them text."""
+    if names := [each.name for each in table.columns if isinstance(each.type, sa.String)]:
+        test = f"'blob' NOT IN ({', '.join(f'typeof({name})' for name in names)})"
+        table.append_constraint(rule(f"{table.name} takes text, not bytes", test).ddl_if("sqlite"))
+
+
 def rule(message: str, test: str) -> sa.CheckConstraint:
     return sa.CheckConstraint(test, name=message)
 

@@ -63,7 +63,9 @@ sky_map = c.table(
     sa.Index("sky_map_by_state", "state"),
     id=c.row_id(),
     uri=c.text("Where the notice says it is; once fetched, the local file.", required=True),
-    uri_digest=c.word("A hash of where the notice says it is.", 32, required=True, unique=True),
+    uri_digest=c.word(
+        "A hash of its URL, or of its file and notice.", 32, required=True, unique=True
+    ),
     state=c.choice(
         "`local`: a file, not yet read. `remote`: a URL, not yet fetched.",
         ("local", "remote", "ready", "failed"),

@@ -1,0 +1,95 @@
+"""Taking in observations as they begin, end and change."""
+
+import json
+
+from rtapipe import intervals
+from rtapipe.errors import InputError
+from rtapipe.intervals import Span
+from rtapipe.logic import knowledge, rows
+from rtapipe.logic.agenda import Source, event_scope, observation_scope, set_aside, take_up
+from rtapipe.logic.batch import Batch
+from rtapipe.logic.deliveries import too_many
+from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Observation
+from rtapipe.model import Database, Row
+
+
+def take_observations(batch: Batch, ids: list[int]) -> None:
+    db = batch.db
+    found = db.all("SELECT * FROM observation WHERE id IN :ids ORDER BY id", ids=ids)
+    for row in found:
+        source = "observation", row.id
+        try:
+            new = _read_observation(db, row)
+        except InputError as error:
+            set_aside(db, source, error)
+            continue
+        # REPLACE gives a row a new id, but it is the same observation.
+        old = knowledge.observation(db, "id", row.id) or knowledge.observation(db, "name", row.name)
+        _store(batch, old, new._replace(id=old.id) if old else new, source)
+    if len(found) < len(set(ids)):
+        _end_deleted(batch)
+
+
+def _store(batch: Batch, old: Observation | None, new: Observation, source: Source) -> None:
+    db = batch.db
+    db.execute("DELETE FROM known_observation WHERE id = :id", id=new.id)
+    db.insert("known_observation", **new._asdict() | {"produces": json.dumps(new.produces)})
+    take_up(db, "observation", [new.name])
+    batch.scopes.pop(observation_scope(new.id), None)
+    if old != new:
+        _touch_observation(batch, old, new, source)
+
+
+def _end_deleted(batch: Batch) -> None:
+    """An open observation whose row is deleted ends with its data; its history stays."""
+    ends = batch.db.all(
+        """SELECT k.id, MAX(t.stop_us) FROM known_observation k
+        LEFT JOIN track t ON t.observation_id = k.id
+        WHERE k.stop_us IS NULL AND NOT EXISTS (SELECT 1 FROM observation o WHERE o.name = k.name)
+        GROUP BY k.id"""
+    )
+    for known_id, stop in ends:
+        if old := knowledge.observation(batch.db, "id", known_id):
+            ended = old._replace(stop_us=max(stop or ALWAYS[0], old.start_us + 1))
+            _store(batch, old, ended, ("observation", known_id))
+
+
+def _read_observation(db: Database, row: Row) -> Observation:
+    start, stop = rows.span(row)
+    sql = "SELECT data_type FROM observation_data_type WHERE observation = :name"
+    produces = sorted(name.lower() for name in db.column(sql, name=row.name))
+    described = {name: getattr(row, name) for name in Observation._fields if name in row._fields}
+    stop_us = None if row.tstop is None else stop
+    return Observation(**described, start_us=start, stop_us=stop_us, produces=tuple(produces))
+
+
+def _touch_observation(
+    batch: Batch, old: Observation | None, new: Observation, source: Source
+) -> None:
+    touched = ALWAYS
+    if old and old._replace(stop_us=new.stop_us) == new:
+        touched = min(old.span[1], new.span[1]), ALWAYS[1]
+    scope = observation_scope(new.id)
+    during = intervals.clip(intervals.merge([new.span, (old or new).span]), *touched)
+    for kind in batch.configuration.enabled:
+        if kind.starts_on == "data" and old:
+            batch.agenda.touch(kind, scope, [_reach(kind, old, touched)], source)
+        elif kind.starts_on == "analyses" and kind.windowing == "observation" and old:
+            batch.agenda.touch(kind, scope, [ALWAYS], source)
+        elif kind.starts_on == "alert" and (kind.mode or kind.position in ("target", "pointing")):
+            batch.touch_events(kind, during, source)
+            for event_id in (each for span in during for each in batch.events_during(*span)):
+                batch.agenda.touch(kind, event_scope(event_id), [ALWAYS], source)
+
+
+def _reach(kind: AnalysisType, old: Observation, touched: Span) -> Span:
+    """What a change to an observation can revise, for one type."""
+    if touched == ALWAYS or kind.windowing == "flexible":
+        return touched
+    if (
+        kind.windowing == "cumulative"
+        and old.stop_us
+        and too_many(kind, old.stop_us - old.start_us)
+    ):
+        return ALWAYS  # its stop was a typo, for which all the windows were refused
+    return touched[0] - 1, touched[1]  # with the window that ends there
