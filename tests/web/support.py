@@ -109,8 +109,8 @@ class Web:
 
 
 @contextmanager
-def served(pipeline):
-    site = Site(Settings(pipeline.settings.path))
+def served(pipeline, feeds=()):
+    site = Site(Settings(pipeline.settings.path), lambda _: feeds)
     app = create_app(site)
     runner = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none"))
     with server.listen("127.0.0.1", 0) as listener, ExitStack() as resources:

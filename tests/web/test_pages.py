@@ -66,6 +66,7 @@ def test_a_night_at_the_observatory(any_web):
         alert(pipeline, trigger_id)
     alert(pipeline, "daytime", "2017-08-17T12:43:30")
     alert(pipeline, "late", "2017-08-17T12:42:30")
+    pipeline.add_alert("Swift-BAT", "nowhere", TIME)
     alert(pipeline, "rehearsal", role="test")
     pipeline.db.insert("science_alert", instrument="LVK", trigger_id="x", event_time="yesterday")
     web.work()
@@ -75,7 +76,8 @@ def test_a_night_at_the_observatory(any_web):
         *("detected", "nothing_seen", "not_observed", "waiting")
     ]
     assert "2.5e-11 cm⁻² s⁻¹ above 1 TeV" in verdicts["faint"]["text"]
-    assert "events" in verdicts["late"]["text"] and "12:42:25" in verdicts["late"]["text"]
+    assert "prompt waits for events from 2017-08-17 12:42:25" in verdicts["late"]["text"]
+    assert "prompt waits for a notice with a position" in web.event("nowhere")["verdict"]["text"]
 
     pages = crawl(web)
     assert not any("<img src=x" in page for page in pages.values())
@@ -204,6 +206,24 @@ def test_health_shows_a_silent_manager_an_unwell_feed_and_late_data(web):
         *(("down", "Silent"), ("warning", "0 of 1 well"), ("warning", "60 min"))
     ]
     assert checks[1]["note"] == "gcn: no broker"
+
+
+def test_a_feed_that_never_started_and_data_that_never_came_are_shown(
+    sqlite_pipeline, quick_hashes
+):
+    configure(sqlite_pipeline)
+    sqlite_pipeline.sql("INSERT INTO data_type (name) VALUES ('rates')")
+    sqlite_pipeline.begin_observation("run", TIME, produces=["events", "rates"])
+    sqlite_pipeline.notify("events", TIME, "2017-08-17T12:42:06", observation="run")
+    with served(sqlite_pipeline, feeds=["gcn"]) as web:
+        web.work()
+        assert web.get("/api/overview")["health"][1]["note"] == "gcn: not running"
+        assert "never heard" in web.get("/monitoring")
+        lanes = web.get("/api/observations/1")["timeline"]["lanes"]
+        assert [(each["name"], each["missing_s"]) for each in lanes] == [
+            ("events", 0),
+            ("rates", 60),
+        ]
 
 
 def test_each_pipeline_has_its_own_pages_and_one_that_is_away_stops_no_other(sqlite_pipeline):

@@ -71,16 +71,19 @@ def visibility(db: Database, event_id: int) -> Record:
     return {"sites": events.observability(db, event_id), "observed": events.observed(db, event_id)}
 
 
-def _reasons(why: Explanation) -> Iterator[Reason]:
-    yield from why.reasons
+def _reasons(why: Explanation) -> Iterator[tuple[Reason, str]]:
+    """Each with the name of the type that it is about."""
+    yield from ((reason, why.name) for reason in why.reasons)
     for part in why.parts:
         yield from _reasons(part)
 
 
 def _waits_for(why: Explanation) -> str | None:
     """The first cause, and the manager's absence, which holds up everything."""
-    said = {reason.code: reason for reason in reversed([*_reasons(why)])}
-    if "parent" in said and not said["parent"].analyses:  # there is none to wait for
-        del said["parent"]
+    said: dict[str, str] = {}
+    for reason, name in _reasons(why):
+        if reason.code != "parent" or reason.analyses:  # else there is none to wait for
+            rest = reason.text.removeprefix("It ")
+            said.setdefault(reason.code, rest if rest == reason.text else f"{name} {rest}")
     first = [code for code in _WAITS if code in said][:1]
-    return " ".join(said[code].text for code in (*first, "manager") if code in said) or None
+    return " ".join(said[code] for code in (*first, "manager") if code in said) or None

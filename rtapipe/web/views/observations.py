@@ -1,5 +1,7 @@
 """Observations, and which data have come. Number 0 stands for the data of no observation."""
 
+import json
+
 from rtapipe import intervals, times
 from rtapipe.client import Pipeline
 from rtapipe.logic.agenda import observation_scope
@@ -67,6 +69,10 @@ def timeline(db: Database, observation: Row | None) -> Record | None:
         }
         origins = sorted({row.origin for row in rows} - {"live"})
         lanes.append(_lane(track.data_type, kinds, start, stop) | {"origins": origins})
+    delivered = {track.data_type.lower() for track in tracks}
+    for name in json.loads(observation.produces) if observation else ():
+        if name.lower() not in delivered:
+            lanes.append(_lane(name, {"hole": [(start, stop)]}, start, stop) | {"origins": []})
     return {"tstart": times.iso(start), "tstop": times.iso(stop), "lanes": lanes}
 
 

@@ -91,7 +91,8 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
         )
         if count
     ]
-    rest = "".join(others)
+    # A type that awaits a position has no analysis to count yet.
+    rest = "".join(others) + (f" {waits_for}" if waits_for and not unfinished else "")
     if event.is_retracted:
         return Verdict("retracted", "Retracted", "Its sender withdrew it.")
     if event.unconfirmed:
@@ -105,17 +106,19 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
         return Verdict("detected", "Detected", text, raised.analysis_id)
     if unfinished:
         so_far = " Nothing seen so far." if best and best.has_verdict else ""
-        return Verdict("waiting", "Waiting", f"{waits_for or ''}{rest}{so_far}".strip())
+        only_one = waits_for and unfinished == 1 and not states["failed"]
+        text = f"{waits_for or ''}{'' if only_one else rest}{so_far}"
+        return Verdict("waiting", "Waiting", text.strip())
     if best:
         return _undetected(db, best, rest)
     if states["failed"]:
         return Verdict("failed", "Failed", f"There is no result.{rest}")
+    if waits_for:
+        return Verdict("waiting", "Waiting", waits_for)
     if states["succeeded"] or states["no_data"]:
         return Verdict("not_observed", "Not observed", "We have no data of that time and place.")
     if states["cancelled"]:
         return Verdict("cancelled", "Cancelled", "Its analyses were cancelled.")
-    if waits_for:
-        return Verdict("waiting", "Waiting", waits_for)
     return Verdict("not_followed", "No analyses", "Nothing has started on it.")
 
 
