@@ -9,8 +9,9 @@ EXTRAS ?= dev,kafka
 demo: $(VENV)/.installed
 	$(BIN)/rtapipe demo
 
+# A file's tests share a process, so that each slow fixture is built once.
 test: lint
-	$(BIN)/pytest -n 3 $(PYTEST_OPTIONS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff check .
