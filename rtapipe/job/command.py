@@ -1,5 +1,6 @@
 """Running a program as a job, on the host or in an Apptainer image."""
 
+import codecs
 import json
 import os
 import shutil
@@ -32,8 +33,11 @@ def run_command(directory: str) -> tuple[Result, int]:
         prefix = _container(command, directory) if command["container"] else []
         status, tail = _call([*prefix, *arguments])
     except (OSError, InputError) as error:
-        problem = f"cannot run {arguments[0]}: {getattr(error, 'strerror', error)}"
+        cause = isinstance(error, OSError) and (_script_fault(arguments[0]) or error.strerror)
+        problem = f"cannot run {arguments[0]}: {cause or error}"
         return conclude(directory, failure(problem, None, version)), 127
+    if status == 127 and (cause := _script_fault(arguments[0])):  # `env` found no interpreter
+        tail += f"\n{cause}"
     if -status in OUTSIDE_SIGNALS:
         Path(directory, files.RESULT).unlink(missing_ok=True)
         raise UnavailableError(f"{arguments[0]} {describe_exit(status)}")
@@ -44,6 +48,19 @@ def run_command(directory: str) -> tuple[Result, int]:
     except (InputError, OSError) as error:
         result = failure(str(error), None, version)
     return conclude(directory, result), status
+
+
+def _script_fault(program: str) -> str | None:
+    """What an editor did to a script's first line, which the system reports as something else."""
+    try:
+        first_line = files.read(shutil.which(program) or "", 256).partition(b"\n")[0]
+    except OSError:
+        return None
+    if first_line.startswith(codecs.BOM_UTF8 + b"#!"):
+        return "it begins with a byte-order mark; save it without one"
+    if first_line.startswith(b"#!") and first_line.endswith(b"\r"):
+        return "it has Windows line ends (CRLF); save it with LF"
+    return None
 
 
 def _call(arguments: list[str]) -> tuple[int, str]:

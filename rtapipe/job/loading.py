@@ -12,9 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from rtapipe.errors import ConfigurationError, RtapipeError, unknown
+from rtapipe.job import sources
 from rtapipe.job.spec import Tool
 
 _BUILTIN = "rtapipe.wrappers"
+
+# By wrapper, since a second import in one process does not read its helpers again.
+_made_of: dict[str, set[str]] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +26,7 @@ class Wrapper:
     function: Callable[[Any], Any]
     module: types.ModuleType
     version: str | None
+    sources: tuple[str, ...] = ()  # the files whose edit changes it
 
 
 def builtin_tools() -> list[str]:
@@ -33,7 +38,10 @@ def builtin_tools() -> list[str]:
 
 
 def load(wrapper: str, home: str | None = None) -> Wrapper:
-    """Import a built-in name, `package.module:function` or a file (`tool.py[:function]`)."""
+    """Import a built-in name, `package.module:function` or a file (`tool.py[:function]`).
+
+    Wherever this process started, a file is imported in its own folder and a module in `home`.
+    """
     target, _, name = wrapper.rpartition(":")
     if not (target and name.isidentifier()):
         target, name = wrapper, "run"
@@ -41,25 +49,37 @@ def load(wrapper: str, home: str | None = None) -> Wrapper:
     caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         if target.endswith(".py") or "/" in target:
-            module = _from_file(Path(home or "", target).absolute())
+            path = Path(home or "", target).absolute()
+            source = _read(path)
+            with sources.gathered(path.parent) as found:
+                module = _from_file(path, source)
         elif target == wrapper and "." not in target:
             if target.lower() not in builtin_tools():
                 raise ConfigurationError(unknown("built-in wrapper", target, builtin_tools()))
-            module = importlib.import_module(f"{_BUILTIN}.{target.lower()}")
+            with sources.gathered(None) as found:
+                module = importlib.import_module(f"{_BUILTIN}.{target.lower()}")
         else:
-            module = _from_module(target, home)
+            folder = Path(home or "").absolute()
+            with sources.gathered(folder if folder.is_dir() else None) as found:
+                module = _from_module(target, folder)
     finally:
         sys.dont_write_bytecode = caching
     if not callable(function := getattr(module, name, None)):
         raise ConfigurationError(f"wrapper {target} has no function {name}(job)")
-    return Wrapper(function, module, _version(module))
+    known = _made_of.setdefault(module.__file__ or target, set())
+    known.update(found, filter(None, [module.__file__]))
+    paths = tuple(sorted(known))
+    return Wrapper(function, module, _version(module, paths), paths)
 
 
-def _from_file(path: Path) -> types.ModuleType:
+def _read(path: Path) -> bytes:
     try:
-        source = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise ConfigurationError(f"cannot read wrapper {path}: {error.strerror}") from None
+
+
+def _from_file(path: Path, source: bytes) -> types.ModuleType:
     _search(str(path.parent))
     # Under its own name, processes that it spawns can import it too; but it hides no other module.
     found = importlib.util.find_spec(path.stem) if re.fullmatch(r"[^\W_]\w*", path.stem) else None
@@ -71,15 +91,15 @@ def _from_file(path: Path) -> types.ModuleType:
     return module
 
 
-def _from_module(name: str, home: str | None) -> types.ModuleType:
-    _search(home or str(Path.cwd()))
+def _from_module(name: str, home: Path) -> types.ModuleType:
+    _search(str(home))
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise
         raise ConfigurationError(
-            f"wrapper module {name} is neither installed nor in {home or Path.cwd()}"
+            f"wrapper module {name} is neither installed nor in {home}"
         ) from None
 
 
@@ -90,7 +110,7 @@ def _search(folder: str) -> None:
     importlib.invalidate_caches()
 
 
-def _version(module: types.ModuleType) -> str | None:
+def _version(module: types.ModuleType, paths: tuple[str, ...]) -> str | None:
     package = module.__name__.partition(".")[0]
     if declared := getattr(module, "__version__", None):
         return str(declared)
@@ -99,9 +119,7 @@ def _version(module: types.ModuleType) -> str | None:
 
         with contextlib.suppress(metadata.PackageNotFoundError):
             return f"{package} {metadata.version(package)}"
-    if module.__file__ is None:
-        return None
-    return importlib.util.source_hash(Path(module.__file__).read_bytes()).hex()
+    return sources.digest(paths) if paths else None
 
 
 def parameter_model(tool: Tool) -> Any:

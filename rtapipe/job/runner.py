@@ -77,7 +77,7 @@ def run_wrapper(
         if isinstance(error, SystemExit) and os.getpid() != pid:
             sys.stdout.flush()
             os._exit(error.code if isinstance(error.code, int) else error.code is not None)
-        result = failure(loading.explain(error), _report(error), version)
+        result = failure(loading.explain(error) + _hint(error, wrapper), _report(error), version)
     if os.getpid() != pid:  # a process that the wrapper forked does not speak for the job
         os._exit(not result.succeeded)
     result = conclude(directory, result)
@@ -106,6 +106,17 @@ def _values(returned: object) -> dict[str, object]:
     if hasattr(returned, "model_dump"):
         return dict(plain(returned))
     raise InputError(f"a wrapper returns a dict or None, not a {type(returned).__name__}")
+
+
+def _hint(error: BaseException, wrapper: loading.Wrapper | None) -> str:
+    """Where a relative name was looked for. NumPy names the file only in its message."""
+    if not isinstance(error, FileNotFoundError):
+        return ""
+    if any(word.lstrip("'\"").startswith("/") for word in str(error.filename or error).split()):
+        return ""
+    if wrapper is None:
+        return " (at import, a relative name starts from the wrapper's folder)"
+    return " (a relative name starts from the job's folder; the pipeline's is job.home)"
 
 
 def _report(error: BaseException) -> str:

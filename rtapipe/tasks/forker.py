@@ -43,7 +43,7 @@ class Forker:
 
     def load(self, wrapper: str) -> None:
         """Import the wrapper, and tell the worker which files must stay as they are."""
-        started, before = time.time_ns() - 10**7, set(sys.modules)
+        started = time.time_ns() - 10**7
         tree.on_parent_death(_signal.SIGKILL)
         try:
             self.wrapper = loading.load(wrapper, self.home)
@@ -51,12 +51,7 @@ class Forker:
             os._exit(1)  # each job now imports it by itself, and records the error
         tree.on_parent_death(0)
         self.helpers = {entry.pid for entry in tree.family(os.getpid(), tree.processes())[1:]}
-        paths = {self.wrapper.module.__file__}
-        for name in sys.modules.keys() - before:
-            path = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            if not name.startswith("rtapipe.") and not _installed(str(path)):
-                paths.add(path)
-        stamps = {path: stamp(path) for path in paths if isinstance(path, str)}
+        stamps = {path: stamp(path) for path in self.wrapper.sources}
         for path, found in stamps.items():
             if found and started <= found[0] <= time.time_ns():
                 stamps[path] = []  # it may have changed after it was read
@@ -209,11 +204,6 @@ def stamp(path: str) -> list[int] | None:
     except OSError:
         return None
     return [status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino]
-
-
-def _installed(path: str) -> bool:
-    library = os.__file__.removesuffix("os.py")
-    return path.startswith(library) or "/site-packages/" in path or "/dist-packages/" in path
 
 
 def main(control: str, notes: str, home: str, wrapper: str = "") -> NoReturn:

@@ -273,3 +273,40 @@ def test_checking_names_what_is_wrong(tool, parameters, error):
 def test_declared_parameters_are_found():
     assert list(jobs.parameter_model(EXAMPLE).model_fields) == ["threshold"]
     assert jobs.parameter_model(Tool("t", command="true")) is None
+
+
+def test_an_import_runs_in_the_wrappers_folder_wherever_we_started(tmp_path, monkeypatch):
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "gain.txt").write_text("2")
+    (path := tools / "gained.py").write_text(
+        "import pathlib\nGAIN = pathlib.Path('gain.txt').read_text()\n"
+        "def run(job): return {'gain': GAIN, 'in': pathlib.Path.cwd().name}"
+    )
+    monkeypatch.chdir(tmp_path)
+    jobs.check_parameters(Tool("t", "tools/gained.py"), {})
+    assert Path.cwd() == tmp_path
+    assert run_wrapper(path, tmp_path / "job").values == {"gain": "2", "in": "job"}
+
+
+@pytest.mark.parametrize("read", [os.stat, np.loadtxt])
+def test_a_missing_relative_file_points_to_the_pipelines_folder(tmp_path, read):
+    def error(name):
+        return run_wrapper(lambda job: read(name), tmp_path, check=False).error
+
+    assert "job.home" in error("gain.txt")
+    assert "job.home" not in error(tmp_path / "gain.txt")
+
+
+@pytest.mark.parametrize(
+    ("start", "cause"),
+    [
+        (b"#!/bin/sh\r\n", "CRLF"),
+        (b"#!/usr/bin/env sh\r\n", "CRLF"),
+        (b"\xef\xbb\xbf#!/bin/sh\n", "byte-order mark"),
+    ],
+)
+def test_a_script_saved_on_windows_is_named_as_such(tmp_path, start, cause):
+    (script := tmp_path / "search.sh").write_bytes(start + b"true\n")
+    script.chmod(0o755)
+    prepare(JobSpec(Tool("t", command=str(script)), T0, T0 + 5), tmp_path / "job")
+    assert cause in run_folder(tmp_path / "job").error

@@ -75,6 +75,26 @@ def test_an_edit_takes_effect_at_the_next_job(bench, kind):
 
 
 @local
+def test_an_edit_to_a_file_read_at_import_takes_effect_and_changes_the_version(bench):
+    imports = "import helper; GAIN = int(open('gain.txt').read()); open('log', 'a').write('x')"
+    tool = bench.wrapper(WARM.format(imports=imports, value="GAIN * helper.VALUE"))
+    (bench.home / "helper.py").write_text("VALUE = 1")
+    versions = set()
+    for name, text, value in (
+        ("gain.txt", "2", 2),
+        ("gain.txt", "3", 3),
+        ("helper.py", "VALUE=5", 15),
+    ):
+        (bench.home / name).write_text(text)
+        first = bench.result(bench.submit(tool))
+        bench.warm_up(tool)
+        warm = bench.result(bench.submit(tool))
+        assert first.values["value"] == warm.values["value"] == value
+        versions |= {first.tool_version, warm.tool_version}
+    assert len(versions) == 3
+
+
+@local
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_wrapper_may_use_a_pool_of_processes(bench, method):
     task = bench.submit(f"""
