@@ -35,6 +35,7 @@ class Packet(NamedTuple):
     start: int
     stop: int
     columns: Columns
+    observation: str | None = None
 
 
 @dataclass
@@ -44,10 +45,11 @@ class Chunk:
     opened: float = field(default_factory=time.monotonic)
     good: list[Span] = field(default_factory=list)
     parts: list[Columns] = field(default_factory=list)
+    observation: str | None = None
 
 
 class Chunker:
-    """A buffer that sorts packets into chunks on a fixed grid.
+    """A buffer that sorts packets into chunks on a fixed grid, each of one observation.
 
     A chunk leaves `wait_s` after the sender has passed its end. One that holds late photons, or
     whose sender has gone, leaves by this host's clock.
@@ -56,7 +58,7 @@ class Chunker:
     def __init__(self, chunk_s: float, wait_s: float) -> None:
         self._width, self._wait = times.micros(chunk_s), times.micros(wait_s)
         self._patience_s = chunk_s + wait_s + 1
-        self._chunks: dict[int, Chunk] = {}
+        self._chunks: dict[tuple[int, str | None], Chunk] = {}
         self._reached = self._held = 0
         self._news, self._room = asyncio.Event(), asyncio.Event()
 
@@ -66,11 +68,11 @@ class Chunker:
             await self._room.wait()
         first = packet.start - packet.start % self._width
         for start in range(first, packet.stop, self._width):
-            chunk = self._chunk(start)
+            chunk = self._chunk(start, packet.observation)
             chunk.good += intervals.clip([packet[:2]], start, start + self._width)
             chunk.parts = chunk.parts or [_rows(packet.columns, [])]
         for start, part in self._split(packet.columns):
-            self._chunk(start).parts.append(part)
+            self._chunk(start, packet.observation).parts.append(part)
         self._held += len(packet.columns["time"])
         self._reached = max(self._reached, packet.stop)
         if self._due():
@@ -86,10 +88,10 @@ class Chunker:
         for number, rows in zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False):
             yield number * self._width, _rows(columns, rows)
 
-    def _chunk(self, start: int) -> Chunk:
-        if start not in self._chunks:
-            self._chunks[start] = Chunk(start, is_late=self._is_passed(start))
-        return self._chunks[start]
+    def _chunk(self, start: int, observation: str | None) -> Chunk:
+        if (key := (start, observation)) not in self._chunks:
+            self._chunks[key] = Chunk(start, self._is_passed(start), observation=observation)
+        return self._chunks[key]
 
     def _is_passed(self, start: int) -> bool:
         return self._reached >= start + self._width + self._wait
@@ -112,7 +114,7 @@ class Chunker:
                     await self._news.wait()
         self._held -= sum(len(part["time"]) for part in chunk.parts)
         self._room.set()
-        return self._chunks.pop(chunk.start)
+        return self._chunks.pop((chunk.start, chunk.observation))
 
     def drain(self) -> list[Chunk]:
         return list(self._chunks.values())
@@ -126,22 +128,35 @@ class Written(NamedTuple):
     path: str
     version: int
     good: list[Span]
+    observation: str | None = None
 
 
 def write(chunk: Chunk, folder: Path, detector: str) -> Written:
     """Write a chunk to disk. If it has a file already, the next version holds that and more."""
+    folder /= (chunk.observation or "").lower()
     stem = f"{times.to_datetime(chunk.start):%Y%m%d/%H/%Y%m%dT%H%M%S.%f}"
     version = next(n for n in count() if not (folder / f"{stem}_v{n}.fits").exists())
     parts, good = chunk.parts, chunk.good
     if version:
         earlier = fits.read(folder / f"{stem}_v{version - 1}.fits")
-        parts = [_columns_of(earlier.table("EVENTS"), parts[0]), *parts]
+        stored = _columns_of(earlier.table("EVENTS"), parts[0])
+        twice = intervals.intersect(intervals.merge(good), intervals.merge(earlier.good_time()))
+        parts = [stored, *(_without_repeats(part, stored, twice) for part in parts)]
         good = [*earlier.good_time(), *good]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     columns, good = _rows(columns, columns["time"].argsort(kind="stable")), intervals.merge(good)
     path = folder / f"{stem}_v{version}.fits"
     files.write(path, _event_list(columns, good, chunk.start - chunk.start % times.DAY, detector))
-    return Written(str(path), version, good)
+    return Written(str(path), version, good, chunk.observation)
+
+
+def _without_repeats(part: Columns, stored: Columns, twice: list[Span]) -> Columns:
+    """A feed that has restarted no longer knows the packets that its sender repeats."""
+    if not twice:
+        return part
+    is_inside = np.searchsorted(np.ravel(twice), part["time"], side="right") % 2 == 1
+    new, old = (each["time"] + 1j * each["energy_kev"] for each in (part, stored))
+    return _rows(part, ~(is_inside & np.isin(new, old)))
 
 
 def _columns_of(table: fits.Table, like: Columns) -> Columns:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import socket
 import threading
 import time
@@ -22,6 +23,15 @@ from rtapipe.settings import PipelineSettings
 log = logging.getLogger(__name__)
 
 _RETRY_S = 1.0
+
+
+def observation_name(name: object) -> str:
+    """A name that a sender gives, which must be safe as a folder's."""
+    if not (isinstance(name, str) and re.fullmatch(r"\w[\w.+-]{0,63}", name, re.ASCII)):
+        raise InputError(
+            f"the observation is {name!r:.80}, not a name of up to 64 letters, digits and _.+-"
+        )
+    return name
 
 
 class Feed:
@@ -106,7 +116,15 @@ class Feed:
         if count := outcomes.count("unreadable"):
             log.warning("kept %d unreadable; `rtapipe status` says why", count)
 
-    def notify(self, db: Database, data_type: str, span: Span, uri: str, version: int = 0) -> None:
+    def notify(
+        self,
+        db: Database,
+        data_type: str,
+        span: Span,
+        uri: str,
+        version: int = 0,
+        observation: str | None = None,
+    ) -> None:
         """Inside `store`, say that a span has been delivered."""
         try:
             name = inputs.canonical(db, "data_type", data_type)
@@ -118,6 +136,7 @@ class Feed:
             tstart=times.iso(span[0]),
             tstop=times.iso(span[1]),
             uri=uri,
+            observation=observation,
             version=version,
             origin=self.origin,
         )

@@ -19,7 +19,7 @@ from rtapipe.chains import Chain
 from rtapipe.chains.support import in_thread
 from rtapipe.client.received import reason
 from rtapipe.errors import InputError
-from rtapipe.feeds.feed import Feed
+from rtapipe.feeds.feed import Feed, observation_name
 from rtapipe.feeds.settings import FolderSettings
 from rtapipe.intervals import Span
 from rtapipe.model import Database
@@ -41,11 +41,12 @@ class Found(NamedTuple):
     stamp: Stamp
     span: Span | None = None
     error: str | None = None
+    observation: str | None = None
 
 
 def chains(feed: Feed, settings: FolderSettings) -> list[Chain]:
     watcher = Watcher(feed, settings)
-    return [Chain("files", _read_all, watcher.notify, source=watcher.complete_files)]
+    return [Chain("files", watcher.label, _read_all, watcher.notify, source=watcher.complete_files)]
 
 
 class Watcher:
@@ -103,6 +104,19 @@ class Watcher:
                 found.append(Found(path, stamp))
         return sorted(found, key=lambda each: (each.stamp[1], each.path))
 
+    def label(self, files: list[Found]) -> list[Found]:
+        return list(map(self._labelled, files))
+
+    def _labelled(self, found: Found) -> Found:
+        if not (pattern := self._settings.observation):
+            return found
+        try:
+            if not (match := pattern.search(found.path.removeprefix(f"{self._folder}/"))):
+                raise InputError(f"its path names no observation by {pattern.pattern}")
+            return found._replace(observation=observation_name(match[1]))
+        except InputError as error:
+            return found._replace(error=reason(InputError(f"{found.path}: {error}")))
+
     async def _forget(self, path: str) -> None:
         """An unreadable file that is gone is no longer a problem."""
         sql = f"UPDATE feed_file SET failed_us = NULL, error = NULL, size = -1 WHERE {_THIS}"
@@ -136,7 +150,9 @@ class Watcher:
         if found.span:
             version = 0 if version is None else version + 1
             uri = os.path.realpath(found.path)  # a link may come to point elsewhere
-            self._feed.notify(db, self._settings.data_type, found.span, uri, version)
+            self._feed.notify(
+                db, self._settings.data_type, found.span, uri, version, found.observation
+            )
         db.execute(f"DELETE FROM feed_file WHERE {_THIS}", **key)
         db.insert(
             "feed_file",
@@ -155,6 +171,8 @@ async def _read_all(files: list[Found]) -> list[Found]:
 
 
 def _read(found: Found) -> Found:
+    if found.error:
+        return found
     try:
         os.path.realpath(found.path).encode()  # a name that is not UTF-8 fits in no row
         start, stop = open_data(found.path).span

@@ -16,7 +16,7 @@ from rtapipe.chains.support import in_thread
 from rtapipe.errors import InputError, unknown
 from rtapipe.feeds import chunks
 from rtapipe.feeds.chunks import Chunk, Chunker, Packet
-from rtapipe.feeds.feed import Feed
+from rtapipe.feeds.feed import Feed, observation_name
 from rtapipe.feeds.settings import PhotonSettings, TriggerSettings
 from rtapipe.feeds.spool import Spool
 from rtapipe.job import Detection
@@ -64,8 +64,10 @@ def read_packet(item: Any, settings: PhotonSettings) -> Packet:
     names = ("time", "energy_kev", *settings.columns)
     if not isinstance(item, dict):
         raise InputError(f"a packet is an object with start, stop, {', '.join(names)}")
-    if strange := item.keys() - {"start", "stop", *names}:
-        raise InputError(unknown("field", min(strange), ("start", "stop", *names)))
+    fields = "start", "stop", "observation", *names
+    if strange := item.keys() - fields:
+        raise InputError(unknown("field", min(strange), fields))
+    observation = None if item.get("observation") is None else observation_name(item["observation"])
     start, stop, width = item.get("start"), item.get("stop"), times.micros(settings.chunk_s)
     if not (type(start) is type(stop) is int and _EARLIEST <= start <= stop):
         raise InputError("start and stop must be whole Unix microseconds, in that order")
@@ -86,7 +88,7 @@ def read_packet(item: Any, settings: PhotonSettings) -> Packet:
         raise InputError("each time must be in Unix microseconds, and before stop")
     if len(np.unique(time[time < start] // width)) > MAX_CHUNKS:
         raise InputError(f"the late photons fall in more than {MAX_CHUNKS} chunks")
-    return Packet(start, stop, columns)
+    return Packet(start, stop, columns, observation)
 
 
 def _archive(feed: Feed, settings: PhotonSettings) -> Chain:
@@ -107,9 +109,10 @@ def _archive(feed: Feed, settings: PhotonSettings) -> Chain:
         return json.dumps(written).encode()
 
     def notify(db: Database, notes: list[bytes]) -> None:
-        for path, version, good in map(json.loads, notes):
+        for note in notes:
+            path, version, good, observation = chunks.Written(*json.loads(note))
             for span in good:
-                feed.notify(db, settings.data_type, span, path, version)
+                feed.notify(db, settings.data_type, span, path, version, observation)
 
     spool = Spool(feed.folder / "to-notify", lambda notes: feed.store(lambda db: notify(db, notes)))
     chunker = Chunker(settings.chunk_s, settings.wait_s)
@@ -127,7 +130,7 @@ def _trigger(feed: Feed, settings: TriggerSettings) -> Chain:
     async def frames(packets: AsyncIterator[Packet]) -> AsyncIterator[Events]:
         """Consecutive frames. The graph waits for nothing, so what is late is left to the jobs."""
         reached = 0
-        async for start, stop, columns in packets:
+        async for start, stop, columns, _ in packets:
             if stop > max(start, reached):
                 photons = photon_columns(columns["time"], columns["energy_kev"])
                 yield Events.of(photons, [(max(start, reached), stop)], (reached or start, stop))
@@ -144,11 +147,8 @@ def _trigger(feed: Feed, settings: TriggerSettings) -> Chain:
         return json.dumps(asdict(found)).encode()
 
     async def record(notes: list[bytes]) -> None:
-        finder = detections.Finder(feed.name, origin=feed.origin)
         found = [Detection(**json.loads(note)) for note in notes]
-        await feed.store(
-            lambda db: [detections.record(db, finder, each) for each in found], exclusive=True
-        )
+        await feed.store(lambda db: _record_once(db, feed, found), exclusive=True)
 
     graph = Stepper(
         count_photons(Band(settings.emin_kev, settings.emax_kev), settings.min_timescale_s),
@@ -156,3 +156,13 @@ def _trigger(feed: Feed, settings: TriggerSettings) -> Chain:
     )
     spool = Spool(feed.folder / "to-raise", record)
     return Chain("trigger", frames, graph, describe, spool, spool.deliver, capacity=_QUEUED_PACKETS)
+
+
+def _record_once(db: Database, feed: Feed, found: list[Detection]) -> None:
+    """After a crash, the spool gives again what may have been stored already."""
+    sql = """SELECT id FROM detection WHERE stop_us >= :start AND start_us = :start
+        AND detected_by = :name AND significance = :significance AND origin = :origin"""
+    for each in found:
+        same = {"start": each.time, "significance": each.significance, "origin": feed.origin}
+        if not db.all(sql, name=feed.name, **same):
+            detections.record(db, detections.Finder(feed.name, origin=feed.origin), each)

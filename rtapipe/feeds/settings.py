@@ -30,6 +30,14 @@ class FolderSettings(FeedSettings):
     path: str
     pattern: str = "*"
     settle_s: float = Field(default=1.0, gt=0, le=86_400)
+    observation: re.Pattern[str] | None = None
+
+    @field_validator("observation")
+    @classmethod
+    def _has_a_group(cls, observation: re.Pattern[str]) -> re.Pattern[str]:
+        if observation.groups != 1:
+            raise ValueError("put one pair of brackets around the name, as in (run[0-9]+)")
+        return observation
 
     @field_validator("pattern")
     @classmethod
@@ -81,7 +89,7 @@ class PhotonSettings(FeedSettings):
     @field_validator("columns")
     @classmethod
     def _are_new_names(cls, columns: tuple[str, ...]) -> tuple[str, ...]:
-        taken = ["start", "stop", "time", "energy", "energy_kev"]
+        taken = ["start", "stop", "time", "energy", "energy_kev", "observation"]
         for name in columns:
             if name.lower() in taken or not re.fullmatch(r"[A-Za-z]\w{0,31}", name, re.ASCII):
                 raise ValueError(f"{name!r} cannot name a further column")

@@ -96,3 +96,16 @@ def test_a_quiet_folder_is_well_unless_files_are_expected(sqlite_pipeline, silen
         (feed,) = wait_for(lambda: sqlite_pipeline.status().feeds)
     assert feed.alive
     assert feed.detail.get("warning") == ("nothing heard for over 0.1 s" if silence else None)
+
+
+def test_a_files_path_names_its_observation(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    folder = watch(pipeline, pattern="**/*", observation="^([^/]+)/")
+    (folder / "run1").mkdir()
+    (folder / "run1" / "a.csv").write_text(curve(0))
+    (folder / "stray.csv").write_text(curve(2))
+    with serving(pipeline, "drop"):
+        wait_for(lambda: count(pipeline, "feed_file") == 2)
+    assert pipeline.db.column("SELECT observation FROM data_notification") == ["run1"]
+    (error,) = pipeline.db.column("SELECT error FROM feed_file WHERE error IS NOT NULL")
+    assert "stray.csv: its path names no observation" in error

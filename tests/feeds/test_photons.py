@@ -1,3 +1,4 @@
+import json
 import re
 from contextlib import contextmanager
 
@@ -186,3 +187,49 @@ def test_a_bad_packet_is_told_why(item, complaint):
     settings = PhotonSettings(kind="photons", data_type="photons", address="tcp://unused")
     with pytest.raises(InputError, match=re.escape(complaint)):
         read_packet(item, settings)
+
+
+def test_packets_name_their_observation_and_a_chunk_never_mixes_two(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    with sending(listen(pipeline)) as send, serving(pipeline, "eye"):
+        send(packet(0, 0.5, [at(0.1)], observation="Run1"))
+        send(packet(0, 0.5, [at(0.2)], observation="../elsewhere"))
+        send(packet(0.5, 1, [at(0.7)], observation="run2"))
+        send(packet(1, 2))
+        wait_for(lambda: count(pipeline, "data_notification") == 3)
+    seen = {}
+    for row in pipeline.db.all("SELECT * FROM data_notification"):
+        frames = open_data(row.uri).photons((at(0), at(2)))
+        photons = [time for frame in frames for time in frame.time.tolist()]
+        seen[row.observation] = times.parse(row.tstart), times.parse(row.tstop), photons
+    assert seen == {
+        "Run1": (at(0), at(0.5), [at(0.1)]),
+        "run2": (at(0.5), at(1), [at(0.7)]),
+        None: (at(1), at(2), []),
+    }
+
+
+def test_a_packet_repeated_after_a_restart_doubles_no_photon(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    address = listen(pipeline)
+    first = packet(0, 0.5, [at(0.1), at(0.1), at(0.2)])
+    for packets in [first], [first, packet(0.5, 1, [at(0.3), at(0.7)])]:
+        with sending(address) as send, serving(pipeline, "eye") as feed:
+            for each in packets:
+                send(each)
+            sent = sum(len(each["time"]) for each in packets)
+            wait_for(lambda feed=feed, sent=sent: feed.counts["photons"] == sent)
+    assert delivered(pipeline) == ([(at(0), at(1))], [at(s) for s in (0.1, 0.1, 0.2, 0.3, 0.7)])
+
+
+def test_a_trigger_that_the_spool_gives_again_is_one_detection(pipeline):
+    listen(pipeline)
+    configure(pipeline, "eye.trigger")
+    spool = pipeline.own.home / "feeds" / pipeline.own.name / "eye" / "to-raise"
+    spool.mkdir(parents=True)
+    for number, seconds in enumerate((0, 0, 100)):
+        note = {"time": at(seconds), "significance": 6.1234567890123, "duration_s": 0.064}
+        (spool / f"{number:016}").write_text(json.dumps(note))
+    with serving(pipeline, "eye"):
+        wait_for(lambda: not any(spool.iterdir()))
+    assert count(pipeline, "detection") == 2
