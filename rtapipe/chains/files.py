@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,13 +12,15 @@ from typing import Any, BinaryIO
 from rtapipe.chains.rejects import Screened
 from rtapipe.chains.support import Stream, in_thread, positive
 
+log = logging.getLogger(__name__)
+
 _BLOCK_BYTES = 1 << 16
 
 
 class Follow(Screened):
     """The lines of a file as they are completed, through rotation and truncation.
 
-    It waits for a file that does not exist yet. "-" is standard input, which can end.
+    It waits for a file that does not exist yet, and says so. "-" is standard input, which can end.
     """
 
     drains = True
@@ -40,6 +43,8 @@ class Follow(Screened):
 
     async def __aiter__(self) -> Stream:
         piped = self.path == Path("-")
+        if not (piped or await in_thread(self.path.exists)):
+            log.warning("waiting for %s, which does not exist", self.path.absolute())
         try:
             while not self.finishing.is_set():
                 reading = in_thread(os.read, 0, _BLOCK_BYTES) if piped else in_thread(self._read)

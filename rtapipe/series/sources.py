@@ -105,6 +105,10 @@ class Signal(SeriesSource):
             self._last = self._first + length
         self._segments = None
         if segments is not None:
+            segments = list(segments)
+            for start, stop in segments:
+                if exact(stop) < exact(start):
+                    raise ConfigurationError(f"segment ({start}, {stop}) stops before it starts")
             self._segments = intervals.merge(
                 (sample_at(start, self.rate, self._epoch), sample_at(stop, self.rate, self._epoch))
                 for start, stop in segments

@@ -88,6 +88,15 @@ def test_a_file_is_followed_through_creation_rotation_and_truncation(tmp_path):
     assert seen == ["one", "two", "three", "a long fourth", "five"]
 
 
+def test_a_missing_file_is_named_once(tmp_path, caplog):
+    path = tmp_path / "log"
+    with reading(Follow(path, poll_s=0.005)) as seen:
+        wait_for(lambda: caplog.messages)
+        append(path, b"one\n")
+        wait_for(lambda: seen)
+    assert caplog.messages == [f"waiting for {path}, which does not exist"]
+
+
 def test_following_from_the_end_gives_only_whole_new_lines(tmp_path):
     path = tmp_path / "log"
     path.write_text("old\nhal")

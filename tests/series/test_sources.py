@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rtapipe import times
-from rtapipe.errors import InputError, UnavailableError
+from rtapipe.errors import ConfigurationError, InputError, UnavailableError
 from rtapipe.series import (
     ArraySource,
     Gather,
@@ -142,3 +142,8 @@ def test_a_silent_live_source_emits_gaps_then_fails_after_the_flush():
 def test_a_live_source_refuses_data_from_another_clock():
     with pytest.raises(InputError, match="over a day"):
         gather(LiveSource(lambda: [ones(1000 * GPS, 1000 * GPS + 1)], like=ones(0, 0)))
+
+
+def test_a_reversed_segment_is_refused():
+    with pytest.raises(ConfigurationError, match=r"segment \(3, 1\) stops before it starts"):
+        Signal(1, 8, segments=[(0, 1), (3, 1)])
