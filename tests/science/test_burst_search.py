@@ -189,6 +189,40 @@ def test_a_burst_on_the_edge_of_two_windows_is_new_in_one(random, length_s, shar
     assert sum(not burst.continued for bursts in found for burst in bursts) == 1
 
 
+def new_in_two_windows(*curves, **options):
+    """The new bursts of the jobs before and after 128 s. The second looks 60 s back."""
+    later = [bins[bins.starts >= at(68)] for bins in curves]
+    found = (
+        search(*curves, span=(T0, at(128)), **options),
+        search(*later, span=(at(128), at(256)), **options),
+    )
+    return [burst for findings in found for burst in findings.bursts if not burst.continued]
+
+
+def test_a_burst_that_only_one_detector_showed_before_the_edge_is_new_after_it(random):
+    for _ in range(5):
+        curves = [curve(lambda t, h=h: 300 + h * box(t, 127.7, 6), 256, random) for h in (400, 70)]
+        assert len(new_in_two_windows(*curves, min_detectors=2)) == 1
+
+
+@pytest.mark.parametrize("length_s", [30, 60])
+def test_a_gentle_burst_near_an_edge_is_not_lost_and_its_detections_agree(random, length_s):
+    for start in range(83, 124, 2):
+        hump = lambda t, s=start: box(t, s, length_s) * np.sin(np.pi * (t - s) / length_s) ** 2  # noqa: E731
+        found = new_in_two_windows(curve(lambda t, f=hump: 300 + 150 * f(t), 256, random))
+        assert found and max(each.onset for each in found) < min(each.stop for each in found)
+
+
+def test_time_with_too_few_detectors_is_not_searched(random):
+    whole, half = (curve(lambda t: 300, length_s, random) for length_s in (64, 32))
+    assert search(whole, half).searched_s == 64
+    assert search(whole, half, min_detectors=2).searched_s == 32
+    assert search(half, whole, whole, span=(T0, at(64)), min_detectors=2).searched_s == 64
+    values = report.values(search(whole, half, span=(at(40), at(64)), min_detectors=2))
+    assert not values["observed"] and values["significance"] is None
+    assert not report.values(search(whole, min_detectors=2))["observed"]
+
+
 def test_two_bursts_are_two_whatever_the_frames(random):
     bins = curve(lambda t: 300 + 500 * (box(t, 50, 2) | box(t, 80, 2)), 150, random)
     whole = search(bins)

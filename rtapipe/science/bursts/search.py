@@ -99,8 +99,9 @@ class _Search:
             else []
         )
         self.tried = [(int(self._inside(t.stops).sum()), t.steps) for t in self.timescales]
-        live = intervals.merge(span for curve in self.curves for span in _stretches(curve.bins, 0))
-        self.searched_s = intervals.length(intervals.clip(live, *span)) / SECOND
+        each = [_stretches(curve.bins, 0) for curve in self.curves]
+        live, enough = _shared(each, 1), _shared(each, options.min_detectors)
+        self.searched_s = intervals.length(intervals.clip(enough, *span)) / SECOND
         self.spikes = self._spikes(intervals.length(live) / SECOND)
 
     def _spikes(self, seconds: float) -> Spikes | None:
@@ -144,7 +145,7 @@ class _Search:
         ours = [
             self._owned(burst, extent, level)
             for extent, burst in bursts
-            if extent[1] > self.span[0]
+            if extent[1] + self._doubt(burst, extent) > self.span[0]
         ]
         candidates = [burst for burst in ours if not burst.set_aside]
         detected = [c for c in candidates if c.post_trials_significance >= threshold]
@@ -209,16 +210,24 @@ class _Search:
         edge = self.span[0]
         if burst.set_aside or extent[0] >= edge:
             return burst
-        if burst.stop <= edge:
-            return replace(burst, set_aside="it peaks in the window before")
+        if self._doubt(burst, extent):
+            return burst  # that job may have taken it for drift; if not, the two are one event
         past = {name: bins[bins.stops <= edge] for name, bins in self.bins.items()}
         earlier = _Search(past, (extent[0], edge), self.options, self.joined)
         # That job's background differed a little. In doubt, a second alert is better than none.
-        seen = any(
-            t.significance[earlier._inside(t.stops)].max(initial=0) >= level + 0.25
-            for t in earlier.timescales
+        sure = level + 0.25
+        seen = bool(earlier.searched_s and earlier.timescales) and any(
+            theirs[1] > extent[0] and not c.set_aside and self._worth(c.significance) >= sure
+            for theirs, c in earlier._bursts(min(level, 5.0))
         )
+        if seen and burst.stop <= edge:
+            return replace(burst, set_aside="it peaks in the window before")
         return replace(burst, continued=seen)
+
+    def _doubt(self, burst: Candidate, extent: Span) -> int:
+        """How long data must go on after a burst to tell it from drift, if it is long and low."""
+        share, long = burst.shares[0], self.longest_burst // 4
+        return long if extent[1] - extent[0] > long and share.counts < 2 * share.background else 0
 
     def _loudest_outside(self, extents: Sequence[Span]) -> list[Candidate]:
         loudest = []
@@ -244,9 +253,7 @@ class _Search:
                 rows = curve.rows(stop - timescale.duration, stop)
                 start = min(start, int(curve.bins.starts[rows.start]))
         trials = effective_trials(self.tried, significance)
-        worth = significance
-        if self.spikes:
-            worth = self.spikes.worth(significance, trials / self.searched_s)
+        worth = self._worth(significance)
         return Candidate(
             start=start,
             stop=stop,
@@ -257,6 +264,13 @@ class _Search:
             trials=trials,
             far_hz=float(trials * statistics.p_value(worth) / self.searched_s),
         )
+
+    def _worth(self, significance: float) -> float:
+        """A significance, less what a tail of spikes takes from it."""
+        if not self.spikes:
+            return significance
+        trials = effective_trials(self.tried, significance)
+        return self.spikes.worth(significance, trials / self.searched_s)
 
     def _limits(self) -> Iterator[Limit]:
         labels, loudest = [], []
@@ -278,6 +292,15 @@ class _Search:
         )
         for label, counts in zip(labels, limits.tolist(), strict=True):
             yield Limit(*label, counts)
+
+
+def _shared(each: Sequence[Sequence[Span]], fewest: int) -> list[Span]:
+    """The time in which at least so many detectors have data."""
+    held: list[list[Span]] = [[] for _ in range(min(fewest, len(each) + 1))]
+    for spans in each:  # held[n] is the time with more than n detectors so far
+        gained = [spans, *(intervals.intersect(fewer, spans) for fewer in held[:-1])]
+        held = [intervals.merge([*old, *new]) for old, new in zip(held, gained, strict=True)]
+    return held[-1]
 
 
 def _stretches(bins: Bins, gap: int) -> list[Span]:
