@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +20,7 @@ MAX_BYTES = 256 << 20
 _MAX_TITLE_LINES = 200
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--"}
 # Not a comment, a total, or a row with no digit, such as an empty one or one of units.
-_DATA = re.compile(r'(?![\s"]*(#|total|sum))\D*\d', re.IGNORECASE)
+_DATA = re.compile(r'(?![\s"]*(#|(total|sum)(s|me|mary)?\b))\D*\d', re.IGNORECASE)
 _DATE = re.compile(r"(\S+|\d+ [^\W\d]+ \d+|[^\W\d]+ \d+, \d+),?(?: +(\d\d?):(.*))?")
 _DATE_FORMS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
 _JSON = re.compile(r'\s*(\{|".*?":)')
@@ -41,12 +41,17 @@ class Columns:
         except UnicodeDecodeError:
             raise InputError(f"{path} is not FITS, HDF5 or a table in UTF-8 text") from None
         self.names, self._separator, first = self._find_header(lines, is_header)
-        self.lines = [
-            number for number, line in enumerate(lines[first:], first + 1) if _DATA.match(line)
-        ]
+        self.lines: list[int] = []
+        self._rows: list[list[str]] = []
+        body = ["" if line.lstrip().startswith("#") else line for line in lines[first:]]
+        begin = 0
+        for end, cells in self._split(body, self._separator):
+            if _DATA.match("".join(body[begin:end])):
+                self.lines.append(first + begin + 1)
+                self._rows.append(cells)
+            begin = end
         if not self.lines:
             raise InputError(f"{path} has no rows of data")
-        self._rows = self._split([lines[number - 1] for number in self.lines], self._separator)
         self.width = len(self.names or self._rows[0])
         for row, cells in enumerate(self._rows):
             if len(cells) < self.width or any(cells[self.width :]):
@@ -60,7 +65,7 @@ class Columns:
             if re.fullmatch(r"(\s*[-+]?\d[\d.eE+-]*\s){2,}\s*", line[:1000] + " "):
                 return [], None, number
             for separator in ("\t", ";", ",", "|", None):
-                (names,) = self._split([line.lstrip("# ")[:10_000].rstrip() or "-"], separator)
+                _, names = next(self._split([line.lstrip("# ")[:10_000].rstrip()], separator))
                 while names and not names[-1]:
                     names.pop()
                 if len(names) > 1 and is_header(names) and not _JSON.match(line):
@@ -69,14 +74,17 @@ class Columns:
             f"{self.path} is not FITS, HDF5 or a table with a header line such as time,counts"
         )
 
-    def _split(self, lines: list[str], separator: str | None) -> list[list[str]]:
+    def _split(self, lines: list[str], separator: str | None) -> Iterator[tuple[int, list[str]]]:
+        """Each row, and the number of its last line: a quoted cell may hold line breaks."""
         if separator is None:
-            return [line.split() for line in lines]
+            yield from enumerate(map(str.split, lines), 1)
+            return
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
-            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+            for row in rows:
+                yield rows.line_num, [cell.strip() for cell in row]
         except csv.Error as error:
             raise InputError(f"{self.path} is not a table: {error}") from None
-        return [[cell.strip() for cell in row] for row in rows]
 
     def text(self, column: int) -> list[str]:
         return [row[column] for row in self._rows]

@@ -54,9 +54,9 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[a-z]+", name.lower())
 
 
-def _roles(names: list[str]) -> dict[str, int]:
-    """The first column to play each role. `MET`, `time_utc` and `Time (s)` are all times."""
-    roles: dict[str, int] = {}
+def _roles(names: list[str]) -> dict[str, list[int]]:
+    """The columns that play each role. `MET`, `time_utc` and `Time (s)` are all times."""
+    roles: dict[str, list[int]] = {}
     for column, name in enumerate(names):
         words = _words(name)
         core = "".join(word for word in words if word not in _FILLERS)
@@ -64,8 +64,23 @@ def _roles(names: list[str]) -> dict[str, int]:
         if role == "counts" and re.search(r"(/|per.?)s(ec\w*)?\b", name.lower()):
             role = "rate"
         if role:
-            roles.setdefault(role, column)
+            roles.setdefault(role, []).append(column)
     return roles
+
+
+def _columns(table: Columns) -> dict[str, int]:
+    """One column for each role. A time may be spelt twice, but two counts are two light curves."""
+    roles = _roles(table.names)
+    signal = "counts" if "counts" in roles else "rate"
+    # Beside counts that have their name, `n` numbers the rows.
+    rivals = [each for each in roles[signal] if table.names[each].lower() != "n"] or roles[signal]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{table.path} has several columns of {signal}, "
+            f"{' and '.join(table.names[each] for each in rivals[:2])}: "
+            "give each detector or band a file of its own"
+        )
+    return {role: columns[0] for role, columns in roles.items()} | {signal: rivals[0]}
 
 
 def _is_header(names: list[str]) -> bool:
@@ -74,7 +89,7 @@ def _is_header(names: list[str]) -> bool:
 
 
 def _light_curve(table: Columns) -> CountFile:
-    roles = _roles(table.names)
+    roles = _columns(table)
     first = roles["start" if "start" in roles else "time"]
     clock = next((_CLOCKS[word] for word in _words(table.names[first]) if word in _CLOCKS), None)
     starts = _instants(table, first, clock)

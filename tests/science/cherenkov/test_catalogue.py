@@ -20,6 +20,7 @@ def read(tmp_path, contents):
         "+22:00:45\t05:34:30\tA b\t30\n-00:30:00\t00:30:00\tC\t\n\n",
         'type, "Source name", R.A., Decl., radius\n"PWN, young", "A b", 5h34m30s, 22°00\'45.0, .5\n'
         "# a comment\nAGN, C, 00 30 00.0, \N{MINUS SIGN}0 30 00, -\n",
+        'name,ra,dec,radius,note\n"A\nb",83.625,22.0125,.5,"two\nlines"\n#,"\nC,7.5,-.5,0,\n',
         "name|ra_hours|dec|radius\nA b|5.575|22.0125°|0.5\nC|0.5|-5e-1|0",
     ],
 )
@@ -45,6 +46,11 @@ def test_a_file_as_people_save_it(tmp_path, contents):
 def test_a_file_that_is_wrong_names_its_fault(tmp_path, contents, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, contents)
+
+
+def test_a_source_is_not_taken_for_a_row_of_totals(tmp_path):
+    catalogue = read(tmp_path, "name,ra,dec\nSUMSS J014347-584550,25.9,-58.8\nTotal: 1,,\n")
+    assert catalogue.names == ["SUMSS J014347-584550"]
 
 
 def test_a_position_gets_the_name_of_the_nearest_source_that_reaches_it():
