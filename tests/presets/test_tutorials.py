@@ -10,8 +10,10 @@ from rtapipe import times
 from rtapipe.client import Pipeline, setup
 from rtapipe.manager import Manager
 from rtapipe.science.observatories import cherenkov, satellite
+from rtapipe.science.simulate import Burst, write_tte
 from rtapipe.sky import separation_deg
 from tests.presets.pages import ROOT, blocks, events, follow
+from tests.science.jobs import at
 from tests.support import rtapipe
 
 PRESETS = ["satellite", "cherenkov"]
@@ -41,6 +43,23 @@ def test_the_satellite(tmp_path):
     peak = grid["values"]["peak_ra_deg"], grid["values"]["peak_dec_deg"]
     assert separation_deg(*peak, *satellite.ANNOUNCED[1:]) < 0.92  # the grid's spacing
     assert {"map.png", "map.fits"} <= {path.name for path in Path(grid["directory"]).iterdir()}
+
+
+def test_the_satellite_as_two_pipelines(tmp_path):
+    page, config = "tutorial-satellite.md", tmp_path / "rtapipe.toml"
+    for line in blocks(page, "console")[0].splitlines():
+        rtapipe(*line.split()[2:], cwd=tmp_path)
+    burst = Burst(at(50), 1, 2000)
+    with Pipeline.open(config, "archive") as archive, Pipeline.open(config, "alerts") as alerts:
+        for pipeline, script in zip((archive, alerts), blocks(page, "sql"), strict=True):
+            pipeline.sql(script)
+        assert "No mistakes" in rtapipe("check", cwd=tmp_path).stdout
+        archive.add_files("calorimeter", write_tte(tmp_path / "tte", at(0), at(100), 300, [burst]))
+        with Manager(alerts.settings) as manager:
+            manager.wait(until_idle=True)
+        assert [each.analysis_type for each in archive.results()] == ["archive_calorimeter"]
+        waiting = alerts.results(states=["pending"])
+        assert [each.analysis_type for each in waiting] == ["imager_map"] * 3
 
 
 def test_the_cherenkov_observatory(tmp_path):
