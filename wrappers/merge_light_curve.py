@@ -35,9 +35,11 @@ def run(job: Job) -> dict[str, Any]:
         curves[_label(row)].append(row)
     if value:
         job.later(lambda: plot_curves(curves, value, job.directory / "light_curve.png"))
-    heights = [row["significance"] for row in merging.numbers(bins, "significance")]
+    measured = merging.numbers(bins, "significance")
+    best = max(measured, key=lambda row: row["significance"], default={})
     return merging.verdict(parents) | {
-        "significance": max(heights, default=None),
+        "significance": best.get("significance"),
+        "post_trials_significance": merging.after_trials(best, len(measured)),
         "value": value,
         "curves": list(curves),
         "table": "light_curve.csv",

@@ -12,7 +12,6 @@ from rtapipe.job import Job
 from rtapipe.science import merging
 from rtapipe.science.cherenkov.plots import plot_points
 from rtapipe.science.merging import Row
-from rtapipe.science.statistics import post_trials
 from rtapipe.sky import healpix, separation_deg
 
 _FINEST_ORDER = 13
@@ -44,15 +43,13 @@ def run(job: Job) -> dict[str, Any]:
     job.later(lambda: plot_points(points, value, job.directory / "map.png"))
 
     best = measured[-1] if measured else {}
-    own: Any = best.get("post_trials_significance", best.get("significance"))
-    after = float(post_trials(own, len(measured))) if merging.is_number(own) else None
     return merging.verdict(parents) | {
         "value": value,
         "peak": best.get(value),
         "peak_ra_deg": best.get("ra_deg"),
         "peak_dec_deg": best.get("dec_deg"),
         "significance": best.get("significance"),
-        "post_trials_significance": after,
+        "post_trials_significance": merging.after_trials(best, len(measured)),
         "trials": len(measured),
         "points": len(points),
         "points_observed": len(merging.numbers(points, value)),

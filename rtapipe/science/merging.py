@@ -9,6 +9,7 @@ from typing import Any
 from rtapipe import times
 from rtapipe.errors import InputError, unknown
 from rtapipe.job import Job, Parent
+from rtapipe.science.statistics import post_trials
 
 Row = dict[str, Any]
 
@@ -74,6 +75,12 @@ def verdict(parents: Sequence[Parent]) -> Row:
         "observed": any(parent.values.get("observed") is not False for parent in parents),
         "detected": any(parent.values.get("detected") is True for parent in parents),
     }
+
+
+def after_trials(best: Row, trials: int) -> float | None:
+    """What the best of several rows is worth, its own trials included."""
+    own: Any = best.get("post_trials_significance", best.get("significance"))
+    return float(post_trials(own, trials)) if is_number(own) else None
 
 
 def write_csv(rows: Sequence[Row], path: Path, columns: Sequence[str] | None = None) -> list[str]:

@@ -66,6 +66,13 @@ def test_any_tools_values_make_curves_and_unobserved_bins_stay_so(tmp_path):
     assert is_picture(tmp_path / "light_curve.png")
 
 
+def test_the_best_bin_of_a_curve_pays_for_the_others(tmp_path):
+    parents = [parent(n, {"significance": n / 10}, n, n + 1) for n in range(31)]
+    merged = run_wrapper("merge_light_curve", tmp_path, parents=[*parents, parent(99, UNSEEN)])
+    assert merged.values["significance"] == 3
+    assert merged.values["post_trials_significance"] == approx(post_trials(3, 31))
+
+
 def test_a_grid_merges_into_a_healpix_map(tmp_path):
     grid = HEALPix(64, "nested")
     pixels = grid.cone_search_lonlat(0.1 * units.deg, 10 * units.deg, 2 * units.deg)
