@@ -121,10 +121,15 @@ def test_from_login_to_an_approved_notice_by_keyboard(sqlite_pipeline, page, dat
         expect(page.locator("#toast")).to_have_text("Copied")
         assert page.evaluate("navigator.clipboard.readText()") == "We saw it."
 
+        # The form is sent before the script that handles it has arrived.
+        held = []
+        page.route("**/actions.js", lambda route: held.append(route), times=1)
         press(page, "link", "Configuration")
         page.get_by_label("Trigger id").fill("by hand")
         page.get_by_label("Event time").fill(TIME)
         page.keyboard.press("Enter")
+        wait_for(lambda: page.title() and held)[0].continue_()
+        expect(page.locator("#toast")).to_contain_text("Added the injected alert")
         page.get_by_label("file").set_input_files(data / "alerts/voevent/icecube_bronze.xml")
         press(page, "button", "Inject the file")
         wait_for(lambda: db.value("SELECT COUNT(*) FROM event WHERE origin = 'injected'") == 2)

@@ -33,6 +33,13 @@ CASES = [
     ({}, [{"values": BLIND}, {"state": "failed"}], "failed", ""),
     ({}, [{"values": {"significance": 12}}, {"values": QUIET}], "analysed", "12.0"),
     ({}, [{"values": {"significance": "high", "bins": [FOUND]}}], "analysed", "does not say"),
+    ({}, [{"values": QUIET | {"significance": n}} for n in (2.4, 2.3, -3)], "nothing_seen", "2.4"),
+    (
+        {},
+        [{"values": BLIND}, {"values": QUIET, "analysis_type": "late"}],
+        "nothing_seen",
+        "in late",
+    ),
     ({}, [{"state": "cancelled"}], "cancelled", ""),
 ]
 

@@ -36,7 +36,6 @@ export async function post(address, body = {}) {
 async function submit(event) {
   const form = event.target;
   if (form.method !== "post") return;
-  event.preventDefault();
   if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
   const fields = [...new FormData(form)].filter(([, value]) => value !== "");
   const file = fields.find(([, value]) => value instanceof File)?.[1];
@@ -62,4 +61,5 @@ async function copy({ target }) {
 export function handleForms() {
   document.addEventListener("submit", submit);
   document.addEventListener("click", copy);
+  for (const target of [...window.earlyForms]) submit({ target });
 }

@@ -11,7 +11,7 @@ from rtapipe.logic.agenda import event_scope, observation_scope
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import STATES
 from rtapipe.web.formats import is_number
-from rtapipe.web.views.records import LARGEST_ID, Record, record, value_of
+from rtapipe.web.views.records import LARGEST_ID, SIGNIFICANCE, Record, record
 
 MOST_SORTED = 10_000
 _RECENT = 3000
@@ -20,7 +20,7 @@ _ORDERS = {
     "analysis_type": "a.analysis_type",
     "state": "a.state",
     "tstart": "a.start_us",
-    "significance": f"NULLIF({value_of('significance')}, 'null') + 0",
+    "significance": SIGNIFICANCE,
 }
 _SELECT = """SELECT a.id, a.analysis_type, a.state, a.is_current, a.event_id, a.trigger_id,
         a.observation, a.start_us, a.stop_us, a.source_name, a.ra_deg, a.dec_deg, a.emin, a.emax,

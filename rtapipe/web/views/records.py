@@ -52,8 +52,7 @@ def value_of(name: str) -> str:
     return f"CAST(JSON_EXTRACT(a.result_values, '$.{name}') AS CHAR)"
 
 
-def as_flag(text: str | None) -> bool | None:
-    return {"1": True, "true": True, "0": False, "false": False}.get(text or "")
+SIGNIFICANCE = f"NULLIF({value_of('significance')}, 'null') + 0e0"  # SQL, to sort by
 
 
 def as_number(text: str | None) -> float | None:

@@ -1,6 +1,7 @@
 """What became of an event, in one line. It claims no more than the tools have said."""
 
 import json
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -10,12 +11,17 @@ from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 from rtapipe.web import formats
 from rtapipe.web.formats import counted, is_number, show, sigma
-from rtapipe.web.views.records import Memo, as_flag, as_number, value_of
+from rtapipe.web.views.records import SIGNIFICANCE, Memo, value_of
 
 Code = Literal[
     "retracted", "detected", "unconfirmed", "waiting", "nothing_seen", "analysed", "failed",
     "not_observed", "cancelled", "not_followed",
 ]  # fmt: skip
+
+_LEADING = f"""SELECT a.id FROM analysis a WHERE a.scope = :scope AND a.analysis_type = :name
+    AND a.is_current = 1 AND a.result_values IS NOT NULL
+    ORDER BY COALESCE({value_of("detected")}, '') IN ('1', 'true') DESC,
+        COALESCE({value_of("observed")}, '') IN ('0', 'false'), {SIGNIFICANCE} DESC LIMIT 1"""
 
 _memo = Memo(2000)
 
@@ -60,23 +66,16 @@ def tally(db: Database, event_id: int) -> Tally:
 
 
 def _best(db: Database, scope: str) -> list[Best]:
-    rows = db.all(
-        f"""SELECT a.id, a.analysis_type, {value_of("detected")} AS detected,
-            {value_of("observed")} AS observed, {value_of("significance")} AS significance
-        FROM analysis a WHERE a.scope = :scope AND a.is_current = 1
-        AND a.result_values IS NOT NULL""",
-        scope=scope,
-    )
-    leaders: dict[tuple[str, str, str], tuple[float, int]] = {}
-    for number, name, detected, observed, significance in rows:
-        height = as_number(significance)
-        entry, key = (-1e300 if height is None else height, number), (name, detected, observed)
-        leaders[key] = max(entry, leaders.get(key, entry))
     best = []
-    for (name, detected, observed), (top, number) in leaders.items():
-        said, has_data = as_flag(detected), as_flag(observed) is not False
-        best.append(Best(bool(said), has_data, top, said is not None, number, name))
-    return sorted({each.analysis_type: each for each in sorted(best)}.values(), reverse=True)
+    sql = "SELECT DISTINCT analysis_type FROM analysis WHERE scope = :scope"
+    for name in db.column(sql, scope=scope):
+        if number := db.value(_LEADING, scope=scope, name=name):
+            values, _ = _values(db, number)
+            said, height = values.get("detected"), values.get("significance")
+            height = height if is_number(height) else -math.inf
+            has_data = values.get("observed") != 0
+            best.append(Best(said == 1, has_data, height, said in (True, False), number, name))
+    return sorted(best, reverse=True)
 
 
 def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> Verdict:
@@ -146,8 +145,8 @@ def _raised(db: Database, event: Row) -> Row | None:
     return db.one(sql, id=event.id) if event.detected_by else None
 
 
-def _values(db: Database, best: Best) -> tuple[dict[str, Any], str]:
-    row = db.one("SELECT result_values, partial FROM analysis WHERE id = :id", id=best.id)
+def _values(db: Database, analysis_id: int) -> tuple[dict[str, Any], str]:
+    row = db.one("SELECT result_values, partial FROM analysis WHERE id = :id", id=analysis_id)
     assert row
     return json.loads(row.result_values), " on partial data" if row.partial else ""
 
@@ -161,12 +160,12 @@ def _height(values: dict[str, Any]) -> str | None:
 
 
 def _detected(db: Database, best: Best) -> str:
-    values, partial = _values(db, best)
+    values, partial = _values(db, best.id)
     return f"{_height(values) or 'Seen'} in {best.analysis_type}{partial}."
 
 
 def _undetected(db: Database, best: Best, rest: str) -> Verdict:
-    values, partial = _values(db, best)
+    values, partial = _values(db, best.id)
     height = _height(values)
     where = f"in {best.analysis_type}{partial}"
     if not best.has_verdict:
