@@ -1,6 +1,7 @@
 """The settings file, `rtapipe.toml`: where the databases are and where jobs run."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -194,6 +195,10 @@ def database_url(database: str, home: Path) -> str:
     """A database as users name it, a URL or a file, with any file made absolute."""
     if "://" in database and not database.startswith("sqlite:///"):
         return database
+    if re.match(r"(mariadb|mysql)(\+\w+)?:|sqlite:(?!///)", database, re.IGNORECASE):
+        raise ConfigurationError(  # without quoting it: it may hold a password
+            "the database's URL lacks a slash; write mariadb://USER@HOST/NAME, or a file name"
+        )
     return f"sqlite:///{home / Path(database.removeprefix('sqlite:///')).expanduser()}"
 
 

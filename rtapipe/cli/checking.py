@@ -7,7 +7,7 @@ from rtapipe.errors import RtapipeError
 
 
 def findings(pipeline: Pipeline) -> Iterator[Finding]:
-    checks: dict[str, Callable[[Pipeline], None]] = {
+    checks: dict[str, Callable[[Pipeline], list[str]]] = {
         "feeds": _feeds,
         "messages": _messages,
         "web": _web,
@@ -15,30 +15,37 @@ def findings(pipeline: Pipeline) -> Iterator[Finding]:
     file = pipeline.settings.path.name
     for section, check in checks.items():
         try:
-            check(pipeline)
+            problems = check(pipeline)
         except RtapipeError as error:
-            problem = str(error).removeprefix(f"{file}: ")
+            problems = [str(error)]
+        for problem in dict.fromkeys(each.removeprefix(f"{file}: ") for each in problems):
             yield Finding("mistake", file, problem, f"correct its [{section}] table")
 
 
-def _feeds(pipeline: Pipeline) -> None:
+def _feeds(pipeline: Pipeline) -> list[str]:
     from rtapipe.feeds.settings import Feeds
 
     for feed in Feeds(pipeline.settings).of(pipeline.own.name).values():
         if data_type := getattr(feed, "data_type", None):
             inputs.canonical(pipeline.db, "data_type", data_type)
+    return []
 
 
-def _messages(pipeline: Pipeline) -> None:
+def _messages(pipeline: Pipeline) -> list[str]:
     from rtapipe.messages import config
 
-    named = pipeline.db.column("SELECT recipient FROM message_rule WHERE enabled = 1")
-    for name in (*config.read(pipeline.settings).recipients, *named):
-        config.url_of(pipeline.settings, name)
+    problems = config.problems(pipeline.db, pipeline.settings)
+    for name in config.read(pipeline.settings).recipients:  # also those that no rule names yet
+        try:
+            config.url_of(pipeline.settings, name)
+        except RtapipeError as error:
+            problems.append(str(error))
+    return problems
 
 
-def _web(pipeline: Pipeline) -> None:
+def _web(pipeline: Pipeline) -> list[str]:
     if pipeline.settings.has_section("web"):
         from rtapipe.web.site import WebSettings
 
         pipeline.settings.section("web", WebSettings)
+    return []

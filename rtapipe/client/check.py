@@ -3,14 +3,15 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 from rtapipe.client import check_tools, check_types, scripts
 from rtapipe.client.findings import Finding, Flaw
-from rtapipe.errors import unknown
+from rtapipe.errors import RtapipeError, unknown
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
-from rtapipe.model import Database
+from rtapipe.model import Database, open_pipeline
 from rtapipe.model.tables import configuration as configuration_tables
 from rtapipe.model.tables import tables_of
 from rtapipe.settings import PipelineSettings, Settings
@@ -36,6 +37,7 @@ def check(db: Database, settings: Settings, own: PipelineSettings) -> list[Findi
     rows = {row.name: row for row in db.all("SELECT * FROM analysis_type ORDER BY name")}
     with_parents = db.column("SELECT LOWER(analysis_type) FROM analysis_type_parent")
     found = [*_dangling_rows(db), *_surroundings(settings, own), *check_tools.unused(db, own.home)]
+    foreign = _forwarded_here(db, settings, own)
     for name, row in rows.items():
         if kind := configuration.type(name):
             is_here = (
@@ -43,7 +45,7 @@ def check(db: Database, settings: Settings, own: PipelineSettings) -> list[Findi
             )
             flaws = chain(
                 check_types.never_starts(configuration, kind),
-                check_types.filters(configuration, kind, settings),
+                check_types.filters(configuration, kind, settings, foreign),
                 check_types.size(configuration, kind),
                 check_tools.flaws(configuration, kind, is_here=is_here),
                 _named_in_settings(kind, settings, own),
@@ -60,6 +62,17 @@ def check(db: Database, settings: Settings, own: PipelineSettings) -> list[Findi
         flaw = Flaw("it has no enabled analysis type, so nothing will run", remedy, False)
         found.append(flaw.of(f"pipeline {own.name}"))
     return sorted(dict.fromkeys(found), key=lambda finding: finding.level)
+
+
+def _forwarded_here(db: Database, settings: Settings, own: PipelineSettings) -> set[str]:
+    """The types of other pipelines that forward their alerts to this one, in lower case."""
+    names: set[str] = set()
+    if db.one("SELECT 1 FROM analysis_type_filter WHERE detected_by IS NOT NULL LIMIT 1"):
+        sql = "SELECT analysis_type FROM analysis_type_forward WHERE pipeline = :name"
+        for other in (each for each in settings.pipelines.values() if each != own):
+            with suppress(RtapipeError), open_pipeline(other) as theirs:  # its own check says why
+                names.update(name.lower() for name in theirs.column(sql, name=own.name))
+    return names
 
 
 def _dangling_rows(db: Database) -> Iterator[Finding]:

@@ -20,6 +20,7 @@ from rtapipe.model import Database
 _FOLDER = "/job"
 _MEND_WRAPPER = "correct science_tool.wrapper, or the wrapper itself"
 _SCRIPTS = (".py", ".sh", ".pl", ".jl", ".R")
+_READ_PARENTS = ("export_table", "merge_light_curve", "merge_map")
 _START = times.parse("2020-01-01")
 _STOP = _START + 100 * times.SECOND
 _PLACE: dict[str, Any] = {"ra_deg": 83.63, "dec_deg": 22.01}
@@ -76,7 +77,10 @@ def _wrapper(kind: AnalysisType, home: Path) -> Iterator[Flaw]:
         yield Flaw(f"tool {tool.name}: {error}", _MEND_WRAPPER)
         return
     is_builtin = (tool.wrapper or "").lower() in job.builtin_tools()
-    if is_builtin and kind.starts_on == "alert" and not kind.inputs:
+    if (tool.wrapper or "").lower() in _READ_PARENTS and kind.starts_on != "analyses":
+        remedy = "set starts_on to 'analyses', and add a row to analysis_type_parent"
+        yield Flaw(f"tool {tool.name} reads the results of parents, and it has none", remedy)
+    elif is_builtin and kind.starts_on == "alert" and not kind.inputs:
         yield Flaw(f"tool {tool.name} would have no data", "add a row to analysis_type_input")
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -119,9 +123,22 @@ def _command(tool: job.Tool, arguments: list[str]) -> Iterator[Flaw]:
             yield Flaw(f"the command {program} is not found", f"correct its path: {relative}")
         elif not os.access(program, os.X_OK):
             yield Flaw(f"the command {program} is not executable", "run chmod +x on it")
+        else:
+            yield from _line_ends(program, b"#!")
     script = rest[0] if rest and rest[0].endswith(_SCRIPTS) and not rest[0].startswith("-") else ""
     if script and not (is_own(script) or Path(_FOLDER, script).is_file()):
         yield Flaw(f"the script {script} is not found", f"correct its path: {relative}")
+    elif script.endswith(".sh"):  # the other interpreters take either line end
+        yield from _line_ends(script)
+
+
+def _line_ends(script: str, opening: bytes = b"") -> Iterator[Flaw]:
+    """The kernel and the shell take a carriage return for a part of the word before it."""
+    with contextlib.suppress(OSError), Path(_FOLDER, script).open("rb") as file:
+        line = file.readline(4096)
+        if line.startswith(opening) and line.endswith(b"\r\n"):
+            problem = f"the script {script} has Windows (CRLF) line ends"
+            yield Flaw(problem, "save it with LF line ends, or run dos2unix on it")
 
 
 class _AnyValues(dict[str, Any]):

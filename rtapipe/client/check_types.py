@@ -1,7 +1,7 @@
 """Checks of a type's rules: whether it can start, and whether each of its columns has an effect."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rtapipe import times
 from rtapipe.client.explanation import duration, listed
@@ -77,7 +77,10 @@ def _parents(configuration: Configuration, kind: AnalysisType) -> Iterator[Flaw]
         yield Flaw(problem, "make one post-analysis for each kind of parent")
 
 
-def filters(configuration: Configuration, kind: AnalysisType, settings: Settings) -> Iterator[Flaw]:
+def filters(
+    configuration: Configuration, kind: AnalysisType, settings: Settings, foreign: Collection[str]
+) -> Iterator[Flaw]:
+    """`foreign` are the types that other pipelines forward from."""
     for row in kind.filters if kind.starts_on == "alert" else ():
         senders = [each.name for each in configuration.instruments.values()]
         if row.instrument and row.instrument not in configuration.instruments:
@@ -85,11 +88,15 @@ def filters(configuration: Configuration, kind: AnalysisType, settings: Settings
             yield _strange_name("instrument", row.instrument, senders, remedy, may_come=True)
         if row.role and row.role not in _ROLES:
             yield _strange_name("role", row.role, _ROLES, "correct the role", may_come=True)
-        yield from _internal_filter(configuration, kind, row, settings)
+        yield from _internal_filter(configuration, kind, row, settings, foreign)
 
 
 def _internal_filter(
-    configuration: Configuration, kind: AnalysisType, row: Filter, settings: Settings
+    configuration: Configuration,
+    kind: AnalysisType,
+    row: Filter,
+    settings: Settings,
+    foreign: Collection[str],
 ) -> Iterator[Flaw]:
     if not row.detected_by:
         if row.instrument == INTERNAL_INSTRUMENT:
@@ -105,12 +112,12 @@ def _internal_filter(
         yield Flaw(problem, "set its detected_by to another type")
     elif finder and kind.enabled and not finder.enabled:
         yield Flaw(f"a filter follows {finder.name}, which is disabled", "enable it", False)
-    elif not finder and row.detected_by not in map(str.lower, configuration.problems):
+    elif not finder and row.detected_by not in (*foreign, *map(str.lower, configuration.problems)):
         yield _strange_name(
             "analysis type",
             row.detected_by,
             [each.name for each in configuration.types.values()],
-            "correct detected_by, unless it names a live search or a type of another pipeline",
+            "correct detected_by, unless it names a live search; another pipeline must forward it",
             may_come=len(settings.pipelines) > 1 or settings.has_section("feeds"),
         )
 

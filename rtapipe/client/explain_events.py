@@ -15,6 +15,9 @@ from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import STATES, UNFINISHED
 
 RETRACTED = Reason("retracted", "The event was retracted.")
+_UNCONFIRMED = Reason(
+    "unconfirmed", "It is unconfirmed: a later analysis of the same window did not find it."
+)
 _WAITS = ("position", "sky_map", "inbox")
 
 OfAnalysis = Callable[[int], Explanation]
@@ -75,7 +78,7 @@ def _event(
         reasons = [Reason("configuration", f"It cannot be used: {sentence(problem)}")]
         unusable = Explanation("type", None, name, f"{name}: no analyses", reasons)
         parts.setdefault(name.lower(), unusable)
-    reasons = [RETRACTED] * bool(row.is_retracted) + strays
+    reasons = [RETRACTED] * bool(row.is_retracted) + [_UNCONFIRMED] * bool(row.unconfirmed) + strays
     if not parts:
         reasons.append(Reason("configuration", "No analysis type starts on alerts."))
     is_busy = any(group.state in UNFINISHED for group in groups) or any(

@@ -29,6 +29,7 @@ Code = Literal[
     "no_data",
     "superseded",
     "retracted",
+    "unconfirmed",
     "analyses",
     # Why there is no analysis:
     "filter",

@@ -157,7 +157,7 @@ class Pipeline:
         name: str,
         tstart: Time,
         *,
-        produces: Sequence[str] = (),
+        produces: str | Sequence[str] = (),
         **columns: str | float | None,
     ) -> None:
         """`columns` are any others of the `observation` table."""
@@ -170,7 +170,7 @@ class Pipeline:
             if instrument := columns.get("instrument"):
                 columns["instrument"] = inputs.canonical(self.db, "instrument", str(instrument))
             inputs.add_row(self.db, "observation", name=name, tstart=text(tstart), **columns)
-            for each in produces:
+            for each in _words(produces):
                 data_type = inputs.canonical(self.db, "data_type", each)
                 self.db.insert("observation_data_type", observation=name, data_type=data_type)
 
@@ -229,12 +229,12 @@ class Pipeline:
         analysis_type: str | None = None,
         trigger_id: str | None = None,
         observation: str | None = None,
-        states: Sequence[str] = (),
+        states: str | Sequence[str] = (),
         superseded: bool = False,
         last: int | None = None,
     ) -> Iterator[Analysis]:
         """The current analyses, or the `last` so many of them, oldest first."""
-        states = [_choice("state", state, STATES) for state in states]
+        states = [_choice("state", state, STATES) for state in _words(states)]
         selection = Selection(ids, analysis_type, trigger_id, observation, states, superseded)
         return analyses.listing(self.db, self.own.jobs, selection, last)
 
@@ -304,6 +304,10 @@ def _require_finite(**values: object) -> None:
     for name, value in values.items():
         if isinstance(value, float) and not math.isfinite(value):
             raise InputError(f"{name} is {value}; it must be a number")
+
+
+def _words(given: str | Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given
 
 
 def _origin(origin: str) -> str:

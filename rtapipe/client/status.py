@@ -62,7 +62,7 @@ class Event:
 class Status:
     manager: Heartbeat | None  # None if it stopped in good order, or never ran
     feeds: list[Heartbeat]
-    analyses: dict[str, int]  # by state, superseded ones included
+    analyses: dict[str, int]  # by state, superseded ones included unless they failed
     inbox: int  # rows that the manager has yet to read
     undelivered: int  # messages in the outbox
     set_aside_count: int
@@ -144,7 +144,9 @@ def count_by_state(db: Database) -> dict[str, int]:
     """Analyses are numbered in order and never deleted, so the many successes need no counting."""
     others = [state for state in STATES if state != "succeeded"]
     sql = """SELECT state, COUNT(*) FROM analysis WHERE state IN :states GROUP BY state
-        UNION ALL SELECT 'succeeded', COALESCE(MAX(id), 0) FROM analysis"""
+        UNION ALL SELECT 'succeeded', COALESCE(MAX(id), 0) FROM analysis
+        UNION ALL SELECT 'past', COUNT(*) FROM analysis WHERE state = 'failed' AND is_current = 0"""
     counts = dict.fromkeys(STATES, 0) | dict(db.all(sql, states=others))
     counts["succeeded"] -= sum(counts[state] for state in others)
+    counts["failed"] -= counts.pop("past")  # a superseded failure needs nobody's care
     return counts

@@ -1,10 +1,13 @@
 """What an analysis that has not started is waiting for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from rtapipe import times
+from rtapipe import intervals, times
 from rtapipe.client.explanation import Reason, counted, duration, listed, moment, span_text
 from rtapipe.client.status import SILENCE_S
+from rtapipe.errors import InputError
+from rtapipe.intervals import Span
 from rtapipe.logic import parents, settling
 from rtapipe.logic.knowledge import View
 from rtapipe.model import Database, Row
@@ -50,14 +53,23 @@ def _for_data(view: View, analysis: Row) -> Iterator[Reason]:
             text += f" Only observations in mode {view.kind.mode} count."
         spans = [(times.to_datetime(start), times.to_datetime(stop)) for start, stop in holes]
         yield Reason("data", text, data_type=name, spans=spans)
-    if missing:
-        sql = """SELECT s.row_id, s.reason, n.data_type FROM set_aside s
-            JOIN data_notification n ON n.id = s.row_id
-            WHERE s.kind = 'data_notification' AND n.data_type IN :names
-            ORDER BY s.id DESC LIMIT 3"""
-        for row in view.db.all(sql, names=list(missing)):
-            text = f"Notification {row.row_id} of {row.data_type} was set aside: {row.reason}."
-            yield Reason("set_aside", text, data_type=row.data_type)
+    sql = """SELECT s.row_id, s.reason, n.tstart, n.tstop FROM set_aside s
+        JOIN data_notification n ON n.id = s.row_id
+        WHERE s.kind = 'data_notification' AND n.data_type = :name ORDER BY s.id DESC LIMIT 1000"""
+    for name, holes in missing.items():
+        for row in [row for row in view.db.all(sql, name=name) if _could_fill(row, holes)][:3]:
+            text = f"Notification {row.row_id} of {name} was set aside: {row.reason}."
+            yield Reason("set_aside", text, data_type=name)
+
+
+def _could_fill(notification: Row, holes: Sequence[Span]) -> bool:
+    """Going by those of its times that can be read, in either order."""
+    ends = set()
+    for text in (notification.tstart, notification.tstop):
+        with suppress(InputError):
+            ends.add(times.parse(text))
+    margin = 1 if len(ends) == 1 else 0
+    return bool(ends and intervals.clip(holes, min(ends) - margin, max(ends) + margin))
 
 
 def _for_parents(view: View, analysis: Row) -> Iterator[Reason]:

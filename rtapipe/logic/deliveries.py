@@ -21,7 +21,7 @@ from rtapipe.logic.agenda import (
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules import windows
 from rtapipe.logic.rules.coverage import Piece, paint
-from rtapipe.logic.rules.types import ALWAYS, MAX_ANALYSES, AnalysisType, TooMany
+from rtapipe.logic.rules.types import ALWAYS, MAX_ANALYSES, AnalysisType, Observation, TooMany
 from rtapipe.model import Database
 
 # A longer delivery that makes too many analyses is a typo; a shorter one meets a faulty type.
@@ -30,22 +30,25 @@ _LONGEST_LIKELY = 30 * times.DAY
 
 def take_notifications(batch: Batch, ids: list[int]) -> None:
     tracks: dict[tuple[str, int], list[Piece]] = defaultdict(list)
-    known: dict[str | None, int] = {None: 0}
+    known: dict[str | None, Observation | None] = {None: None}
     for row in batch.db.all("SELECT * FROM data_notification WHERE id IN :ids", ids=ids):
         try:
             data_type = _data_type(batch, row.data_type)
             start, stop = rows.span(row)
             if row.observation not in known:
-                known[row.observation] = _observation_id(batch.db, row.observation)
+                known[row.observation] = _observation(batch.db, row.observation)
+            observation = known[row.observation]
             if stop - start > _LONGEST_LIKELY and not row.is_gap:
-                _refuse_typo(batch, data_type, stop - start)
+                _refuse_typo(_cutters(batch, data_type, observation), stop - start)
         except InputError as error:
             set_aside(batch.db, ("data_notification", row.id), error)
             continue
+        if observation and not row.is_gap:
+            _flag_if_outside(batch, data_type, observation, (start, stop), row.id)
         piece = Piece(
             start, stop, row.uri, row.version, bool(row.is_gap), row.origin.lower(), row.id
         )
-        tracks[data_type, known[row.observation]].append(piece)
+        tracks[data_type, observation.id if observation else 0].append(piece)
     for (data_type, observation_id), pieces in tracks.items():
         _lay(batch, data_type, observation_id, pieces)
 
@@ -72,9 +75,9 @@ def _data_type(batch: Batch, name: str) -> str:
     return str(known[name.lower()].name)
 
 
-def _observation_id(db: Database, name: str) -> int:
+def _observation(db: Database, name: str) -> Observation:
     if observation := knowledge.observation(db, "name", name):
-        return observation.id
+        return observation
     raise UnknownName(f"observation {name!r} has not been announced", "observation", name)
 
 
@@ -83,8 +86,29 @@ def too_many(kind: AnalysisType, length: int) -> TooMany | None:
     return TooMany(kind.name, count) if count > MAX_ANALYSES else None
 
 
-def _refuse_typo(batch: Batch, data_type: str, length: int) -> None:
-    for kind in batch.configuration.readers.get(data_type.lower(), ()):
+def _cutters(batch: Batch, data_type: str, observation: Observation | None) -> list[AnalysisType]:
+    """The types that cut windows from a track."""
+    readers = batch.configuration.readers.get(data_type.lower(), ())
+    return [kind for kind in readers if kind.starts_on == "data" and kind.reads(observation)]
+
+
+def _flag_if_outside(
+    batch: Batch, data_type: str, observation: Observation, span: Span, row_id: int
+) -> None:
+    """Its data are covered all the same. It is judged again when the observation changes."""
+    (start, stop), (first, last), name = span, observation.span, observation.name
+    if start < last and stop > first:
+        return
+    kinds = _cutters(batch, data_type, observation)
+    if kinds and (start >= last or all(stop + kind.lookback <= first for kind in kinds)):
+        where = f"after the stop ({times.iso(last)})" if start >= last else ""
+        where = where or f"before the start ({times.iso(first)})"
+        reason = f"it lies {where} of observation {name!r}, whose windows therefore miss it"
+        set_aside(batch.db, ("data_notification", row_id), UnknownName(reason, "observation", name))
+
+
+def _refuse_typo(kinds: Iterable[AnalysisType], length: int) -> None:
+    for kind in kinds:
         if excess := too_many(kind, length):
             raise InputError(f"it spans {length // times.DAY} days: {excess}")
 
@@ -120,7 +144,8 @@ def _touch_changes(
     longest = max((piece.stop - piece.start for piece, _ in changes), default=0)
     for kind in batch.configuration.readers.get(data_type.lower(), ()):
         accepted = changes
-        if too_many(kind, longest):
+        scope = observation_scope(observation_id)
+        if too_many(kind, longest) and kind.reads(batch.view(kind, scope).scope.observation):
             accepted = []
             for piece, won in changes:
                 if not piece.is_gap and (excess := too_many(kind, intervals.length(won))):
@@ -182,7 +207,7 @@ def take_bad_time(batch: Batch, ids: list[int]) -> None:
         try:
             start, stop = rows.span(row)
             data_type = row.data_type and _data_type(batch, row.data_type)
-            owner = row.observation and _observation_id(db, row.observation)
+            owner = row.observation and _observation(db, row.observation).id
         except InputError as error:
             set_aside(db, ("bad_time", row.id), error)
             continue

@@ -61,6 +61,8 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
     news.of_detection(db, detection_id)
     if kin:
         _mark_event(db, trigger_id, unconfirmed=False)
+        if all(row.unconfirmed for row in kin):
+            _forward_mark(db, trigger_id, unconfirmed=False)
     if all(row.detected_by.lower() != finder.name.lower() for row in kin):
         _raise_alert(db, finder, found, trigger_id, kin[0].start_us if kin else start)
     return str(trigger_id)
@@ -126,15 +128,25 @@ def _raise_alert(
     }
     db.insert("science_alert", **alert)
     log.info("%s raised the internal alert %s", finder.name, trigger_id)
-    for pipeline in finder.forwards:
+    _forward(db, finder.forwards, alert)
+
+
+def _forward_mark(db: Database, trigger_id: str, *, unconfirmed: bool) -> None:
+    """Tell the pipelines that got the alert."""
+    sql = "SELECT DISTINCT recipient FROM outbox WHERE trigger_id = :id AND channel = 'pipeline'"
+    mark = {"trigger_id": trigger_id, "unconfirmed": unconfirmed}
+    _forward(db, db.column(sql, id=trigger_id), mark)
+
+
+def _forward(db: Database, pipelines: Sequence[str], content: dict[str, Any]) -> None:
+    for pipeline in pipelines:
         now = times.now()
-        content = json.dumps(alert)
         db.insert(
             "outbox",
             channel="pipeline",
             recipient=pipeline,
-            trigger_id=trigger_id,
-            content=content,
+            trigger_id=content["trigger_id"],
+            content=json.dumps(content),
             created_us=now,
             due_us=now,
         )
@@ -160,6 +172,7 @@ def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
             news.of_detection(db, found[trigger_id])
             batch.has_errands = True
             _mark_event(db, trigger_id, unconfirmed=True)
+            _forward_mark(db, trigger_id, unconfirmed=True)
             log.warning(
                 "%s is unconfirmed: the successor of analysis %d lacks it", trigger_id, analysis_id
             )

@@ -95,6 +95,9 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
         db.execute("DELETE FROM notice WHERE id = :id", id=row.id)
     lineage = json.dumps(notice.lineage) if notice.lineage else None
     db.insert("notice", **notice._asdict() | {"lineage": lineage}, event_id=event_id)
+    details = json.loads(row.details or "{}") if notice.detected_by else None
+    if isinstance(details, dict) and "unconfirmed" in details:  # by the pipeline that forwarded it
+        db.update("event", [event_id], unconfirmed=bool(details["unconfirmed"]))
     if new:
         if notice.detected_by and detections.is_unconfirmed(db, new.trigger_id):
             db.update("event", [event_id], unconfirmed=True)  # before its alert was read

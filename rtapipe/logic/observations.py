@@ -11,6 +11,7 @@ from rtapipe.logic.batch import Batch
 from rtapipe.logic.deliveries import too_many
 from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Observation
 from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import Urgency
 
 
 def take_observations(batch: Batch, ids: list[int]) -> None:
@@ -38,6 +39,24 @@ def _store(batch: Batch, old: Observation | None, new: Observation, source: Sour
     batch.scopes.pop(observation_scope(new.id), None)
     if old != new:
         _touch_observation(batch, old, new, source)
+    if old and old.span != new.span:
+        _reread_outside(db, new)
+
+
+def _reread_outside(db: Database, observation: Observation) -> None:
+    """Send the notifications that its times now leave out through the inbox, to be flagged."""
+    pieces = """SELECT c.notification_id FROM track t JOIN coverage c ON c.track_id = t.id
+        WHERE t.observation_id = :id AND c.is_gap = 0"""
+    first, last = observation.span
+    ids = db.column(
+        f"""{pieces} AND c.start_us < :start AND c.stop_us <= :start
+        UNION {pieces} AND c.start_us >= :stop""",
+        id=observation.id,
+        start=first,
+        stop=last,
+    )
+    note = {"urgency": Urgency.ROUTINE.value, "kind": "data_notification"}
+    db.insert_many("inbox", [note | {"row_id": each} for each in sorted(ids)])
 
 
 def _end_deleted(batch: Batch) -> None:

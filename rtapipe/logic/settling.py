@@ -124,7 +124,9 @@ class Settlement:
             unchanged = old.cause == "parent" if failure else old.due_us or old.overdue
             inherited = evidence.parents.origin if evidence.parents else old.origin
             is_as_real = least_real([old.origin, inherited]) == old.origin
-            if unchanged and is_as_real and old.overdue == chosen.overdue:
+            # A backfill ends the wait for a window that is over.
+            is_hurried = self._origin == "backfill" and slot.stop <= now < (old.due_us or now)
+            if unchanged and is_as_real and not is_hurried and old.overdue == chosen.overdue:
                 return None
         origin = self._origin_of(chosen, evidence)
         wait = 0 if origin == "backfill" or self._is_injected else self._kind.max_wait

@@ -4,6 +4,7 @@ Each recipient has a lane, a thread with a connection of its own, so a slow one 
 """
 
 import functools
+import json
 import logging
 import queue
 import threading
@@ -115,7 +116,21 @@ def _sendings(
     else:
         with open_pipeline(settings.pipeline(recipient)) as target:
             for row in rows:
-                yield [row], functools.partial(channels.forward, target, sender.name, row)
+                send = _mark if "unconfirmed" in json.loads(row.content) else channels.forward
+                yield [row], functools.partial(send, target, sender.name, row)
+
+
+def _mark(target: Database, sender: str, row: Row) -> None:
+    """Say whether a forwarded detection stands. It goes in the alert, which may yet be unread."""
+    mark = {"unconfirmed": json.loads(row.content)["unconfirmed"]}
+    with target.transaction():
+        for alert in target.all(
+            """SELECT id, details FROM science_alert
+            WHERE trigger_id = :id AND detected_by IS NOT NULL""",
+            id=f"{sender}-{row.trigger_id}",
+        ):
+            details = json.dumps(json.loads(alert.details or "{}") | mark)
+            target.update("science_alert", [alert.id], details=details)
 
 
 def _postpone(db: Database, rows: Sequence[Row], error: RtapipeError) -> None:

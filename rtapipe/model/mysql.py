@@ -17,6 +17,7 @@ from sqlalchemy.exc import ArgumentError
 
 from rtapipe.errors import ConfigurationError, InputError, RtapipeError, UnavailableError
 from rtapipe.model.database import Database
+from rtapipe.settings import PASSWORD_VARIABLE
 
 _POLL_S = 0.01
 _ANSWER_TIMEOUT_S = 120
@@ -131,6 +132,8 @@ class MySQL(Database):
             return InputError(str(error))
         code, message = error.args[0], error.args[-1] or "the connection is closed"
         if code in _ACCESS_ERRORS:
+            if "using password: NO" in message:
+                message += f"; put the password in {PASSWORD_VARIABLE}"
             return ConfigurationError(f"{self.label}: {message}")
         is_lost = isinstance(error, pymysql.InterfaceError | pymysql.InternalError)
         if is_lost or code in _PASSING_ERRORS or code in _CLIENT_ERRORS:

@@ -45,6 +45,12 @@ def triggers(dialect: str) -> Iterator[Trigger]:
         yield _trigger("observation_data_type", action, note)
     yield _trigger("data_notification", "INSERT", _notification_note(dialect))
     yield _trigger("data_notification", "UPDATE", f"{_notification_note(dialect)} {_MOVED}")
+    for name in ("data_notification", "science_alert", "backfill"):
+        # Deleting one takes nothing back, so only one that was set aside needs a note.
+        note = f"""INSERT INTO inbox (urgency, kind, row_id)
+            SELECT {Urgency.ROUTINE.value}, kind, row_id FROM set_aside
+            WHERE kind = '{name}' AND row_id = OLD.id;"""
+        yield _trigger(name, "DELETE", note)
 
 
 def _row(action: str) -> str:

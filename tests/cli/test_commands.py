@@ -217,7 +217,7 @@ def test_retry_cancel_and_backfill(rtapipe, rta):
     assert rtapipe.json("retry", 3) == [3]
     rta.run()
     assert [a["state"] for a in rtapipe.json("results")] == ["succeeded", "cancelled", "succeeded"]
-    rtapipe("backfill", "[bold]search", "--to", "2024-03-01")
+    assert "add --rerun" in rtapipe("backfill", "[bold]search", "--to", "2024-03-01")
     assert rta.run() == []
     rtapipe("backfill", "[bold]search", "--from", "2024-03-01", "--rerun")
     assert len(rta.run()) == 3
@@ -254,9 +254,19 @@ def test_check_finds_a_message_for_nobody(ready):
     assert "unknown recipient 'team'" in ready.output
 
 
+def test_check_lists_every_rule_that_reaches_nobody(ready):
+    rules = b"""INSERT INTO message_rule (topic, recipient) VALUES ('alert', 'a'), ('alert', 'b');
+        INSERT INTO publish_rule (detected_by, min_significance) VALUES ('prompt', 7)"""
+    ready("sql", stdin=rules)
+    assert ready.refusal("check") == "rtapipe: the configuration has 3 mistakes"
+    assert "[messages.kafka]" in ready.output
+
+
 def test_db_copy_shows_no_password(rtapipe, rta, mariadb, monkeypatch):
     url = mariadb.new_database()
-    assert "Access denied" in rtapipe.refusal("db", "copy", url)
+    refusal = rtapipe.refusal("db", "copy", url)
+    assert "Access denied" in refusal and "RTAPIPE_DB_PASSWORD" in refusal
+    assert "lacks a slash" in rtapipe.refusal("db", "copy", url.replace("://", ":/"))
     monkeypatch.setenv("TARGET", PASSWORD)
     output = rtapipe("db", "copy", url, "--password-env", "TARGET")
     assert "(3 in analysis)" in output and PASSWORD not in output

@@ -101,6 +101,8 @@ def test_sound_types(rta, columns):
             "a.h5, which does not exist",
         ),
         ({"starts_on": "alert", "science_tool": "rate_search"}, "would have no data"),
+        (ON_DATA | {"science_tool": "merge_map"}, "reads the results of parents"),
+        ({"starts_on": "alert", "science_tool": "export_table"}, "reads the results of parents"),
         (ON_DATA | {"science_tool": "onoff"}, "needs a position"),
         (ON_ALERT | {"template": "{{ tstrat }}"}, "unknown tag 'tstrat'; the closest is 'tstart'"),
         (ON_ALERT | {"template": "{% if %}"}, "does not render"),
@@ -155,12 +157,16 @@ def test_warnings(rta, columns, words):
         ({"command": "./absent.py"}, "is not found"),
         ({"command": "{{ home }}/plain.py"}, "is not executable"),
         ({"command": "sh absent.sh"}, "the script absent.sh is not found"),
+        ({"command": "./dos.sh"}, "CRLF"),
+        ({"command": "sh dos.sh"}, "CRLF"),
         ({"command": "true | true"}, "no shell reads it"),
     ],
 )
 def test_tools(rta, tmp_path, capsys, tool, words):
     (tmp_path / "noisy.py").write_text("print('hello')\n1 / 0")
     (tmp_path / "plain.py").write_text("")
+    (tmp_path / "dos.sh").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    (tmp_path / "dos.sh").chmod(0o755)
     rta.db.insert("science_tool", name="own", **tool)
     rta.define("x", **ON_ALERT, science_tool="own")
     only(rta.pipeline, "mistake", words)
@@ -220,3 +226,11 @@ def test_the_settings(rta, tmp_path, monkeypatch):
 
 def test_a_new_pipeline(sqlite_pipeline):
     only(sqlite_pipeline, "warning", "no enabled analysis type", "pipeline main")
+
+
+def test_a_filter_may_name_a_type_that_another_pipeline_forwards(rta, tmp_path):
+    with Pipeline.init(tmp_path / "rtapipe.toml", "Deep") as deep:
+        Driver(deep).define("x", **ON_ALERT, filters=[{"detected_by": "Minutes"}])
+        only(deep, "warning", "unknown analysis type 'minutes'")
+        rta.db.insert("analysis_type_forward", analysis_type="minutes", pipeline="deep")
+        assert deep.check() == []

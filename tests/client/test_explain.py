@@ -286,3 +286,14 @@ def test_asking_changes_nothing(rta):
     before = rta.db.connection.total_changes
     assert len(rta.pipeline.why("1")) == 2
     assert rta.db.connection.total_changes == before
+
+
+def test_only_notifications_that_could_fill_its_window_are_cited(rta):
+    follow_up(rta)
+    rta.alert("S1", 100)
+    rta.notify("n5", 0, 80, observation="run7")
+    rta.db.insert("data_notification", data_type="n5", tstart="noon", tstop=at(500))
+    near = rta.db.insert("data_notification", data_type="n5", tstart="noon", tstop=at(120))
+    rta.settle()
+    [cited] = [r.text for r in rta.pipeline.why_analysis(1).reasons if r.code == "set_aside"]
+    assert cited.startswith(f"Notification {near} of n5")

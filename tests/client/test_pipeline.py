@@ -147,3 +147,17 @@ def test_bad_input_is_named_and_leaves_nothing(pipeline):
         with pytest.raises(InputError, match=message):
             act()
         assert pipeline.status().inbox == 0, message
+
+
+def test_status_counts_only_current_failures(rta):
+    assert rta.pipeline.status().analyses["failed"] == 1
+    rta.pipeline.backfill("x", at(0), at(10))
+    rta.settle()
+    counts = rta.pipeline.status().analyses
+    assert (counts["failed"], counts["succeeded"]) == (0, 1)
+
+
+def test_one_name_needs_no_list(rta):
+    assert [each.id for each in rta.pipeline.results(states="failed")] == [2]
+    rta.pipeline.begin_observation("run", at(0), produces="n5")
+    assert rta.db.column("SELECT data_type FROM observation_data_type") == ["n5"]

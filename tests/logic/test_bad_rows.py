@@ -199,3 +199,48 @@ def test_100_000_get_through_in_chunks_and_a_post_analysis_waits_for_all(rta, st
     assert done == 100_000
     assert len(rta.db.column(post, scope=scope)) == 1
     assert not rta.set_aside()
+
+
+@pytest.mark.parametrize("days", [20, 40])
+def test_only_types_that_read_a_track_can_find_it_too_long(rta, days):
+    rta.define("so_far", inputs=["a"], windowing="cumulative", step_s=1)
+    rta.define("daily", inputs=["a"], window_s=DAY)
+    rta.notify("a", 0, days * DAY)
+    assert (len(rta.settle()), rta.set_aside()) == (days, [])
+
+
+def test_data_outside_their_observation_are_shown_until_its_times_are_mended(everywhere):
+    rta = everywhere
+    rta.define("x", inputs=["a"], window_s=10, lookback_s=5)
+    rta.observe("o", 100, 110)
+    early, _, late = (rta.notify("a", n, n + 10, observation="o") for n in (0, 90, 200))
+    rta.notify("a", 300, 310, observation="o", is_gap=True)
+    assert not rta.run()
+    assert [row.row_id for row in rta.set_aside()] == [early, late]
+    assert "before the start (2024-03-01T00:01:40" in rta.set_aside()[0].reason
+    rta.move("o", tstart=0)
+    assert list(map(span, rta.run())) == [(0, 10), (90, 100)]
+    assert [row.row_id for row in rta.set_aside()] == [late]
+    rta.move("o", tstop=210)
+    assert (list(map(span, rta.run())), rta.set_aside()) == ([(200, 210)], [])
+    rta.move("o", tstop=200)
+    assert not rta.run()
+    [row] = rta.set_aside()
+    assert row.row_id == late and "after the stop" in row.reason
+
+
+def test_deleting_a_row_that_was_set_aside_ends_the_matter(everywhere):
+    rta = everywhere
+    rta.define("x", inputs=["a"])
+    rta.notify("a", 0, 10)
+    rta.notify("a", 20, 10)
+    rta.db.insert("science_alert", instrument="LVK", trigger_id="1", event_time="noon")
+    rta.db.insert("backfill", analysis_type="x", tstart="noon")
+    rta.db.insert("observation", name="o", tstart="noon")
+    rta.spoil(20, 10)
+    rta.run()
+    assert len(rta.set_aside()) == 5
+    for row in rta.set_aside():
+        rta.db.execute(f"DELETE FROM {row.kind}")
+    rta.run()
+    assert (rta.set_aside(), rta.table()) == ([], [(0, 10, "succeeded")])

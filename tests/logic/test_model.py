@@ -331,7 +331,9 @@ def prove(pipeline, seed, monkeypatch):
             rta.now += 2 * DAY
             rta.run()
     assert not rta.db.all("SELECT * FROM unfinished_analyses")
-    assert not rta.set_aside()
+    assert [
+        row for row in rta.set_aside() if "whose windows therefore miss" not in row.reason
+    ] == []
 
     # Every row again changes nothing.
     before = rta.analyses(superseded=True)

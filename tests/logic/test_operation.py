@@ -183,3 +183,17 @@ def test_no_deadline_fires_before_the_postponed_work_of_older_rows(rta):
     rta.now = DAY
     rta.run()
     assert not any(job.partial for job in rta.started)
+
+
+def test_a_backfill_ends_the_wait_of_windows_that_are_over(rta):
+    rta.define("x", inputs=["a"], window_s=10)
+    rta.notify("a", 0, 5)
+    rta.notify("a", 100, 105)
+    rta.now = 105
+    assert not rta.run()
+    rta.pipeline.backfill("x")
+    rta.run()
+    assert rta.table() == [(0, 10, "succeeded", "partial"), (100, 110, "pending")]
+    rta.notify("a", 5, 10)
+    rta.notify("a", 105, 110)
+    assert [job.origin for job in rta.run()] == ["live", "live"]

@@ -145,3 +145,5 @@ def backfill(
         print_json({"id": row_id})
     else:
         print(f"The manager will backfill {analysis_type}.")
+        if not rerun:
+            print("To repeat results after editing a wrapper or script, add --rerun.")
