@@ -52,7 +52,7 @@ def run(job: Job) -> dict[str, Any]:
     )
     detections = [c for c in found if c.confirmed and c.snr >= parameters.threshold_snr]
     for detection in detections:
-        job.alert(times.iso(detection.arrivals[0].time), significance=detection.snr)
+        job.alert(times.iso(detection.arrivals[0].time))  # an SNR is no significance
     listed = [_describe(candidate, bank) for candidate in (detections or found)[:_MOST_LISTED]]
     return {
         "observed": searched_s > 0,

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from rtapipe import times
-from rtapipe.messages import links, publishing, regions, templates
+from rtapipe.messages import links, publishing, regions, strength, templates
 from rtapipe.messages.templates import Text
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
@@ -23,7 +23,8 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
         """SELECT analysis_type, state, partial, origin, COUNT(*) AS analyses,
             MIN(start_us) AS start_us, MAX(stop_us) AS stop_us,
             MAX(COALESCE(JSON_EXTRACT(result_values, '$.post_trials_significance'),
-                JSON_EXTRACT(result_values, '$.significance')) + 0) AS significance
+                JSON_EXTRACT(result_values, '$.significance')) + 0) AS significance,
+            MAX(JSON_EXTRACT(result_values, '$.post_trials_significance') + 0) AS after_trials
         FROM analysis WHERE scope = :scope AND is_current = 1
         GROUP BY analysis_type, state, partial, origin""",
         scope=scope,
@@ -38,6 +39,7 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     is_seen = bool(found) or significance >= _STRIKING_SIGMA
     facts = {
         "significance": significance,
+        "is_after_trials": any(float(g.after_trials or 0) == significance for g in done),
         "is_seen": is_seen,
         "event": event,
         "time": times.to_datetime(event.time_us),
@@ -87,22 +89,25 @@ def _caution(event: Row, groups: list[Row], is_simulated: bool) -> str | None:
 
 
 def _detections(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
-    """The best of each that stands, most significant first."""
-    trigger_ids = db.column(
-        """SELECT DISTINCT d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
+    """The best of each that stands, most significant first. Other events' analyses are left out."""
+    made = db.all(
+        """SELECT d.id, d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
         WHERE a.scope = :scope""",
         scope=scope,
     )
     own = [event.trigger_id] if event.detected_by else []
     found = []
-    for trigger_id in {*trigger_ids, *own}:
-        for best in publishing.detections(db, trigger_id)[:1]:
+    ids = {each.id for each in made}
+    for trigger_id in {*(each.trigger_id for each in made), *own}:
+        kin = publishing.detections(db, trigger_id)
+        for best in [each for each in kin if each.id in ids or trigger_id in own][:1]:
             if not best.unconfirmed:
                 analysis = db.one("SELECT * FROM analysis WHERE id = :id", id=best.analysis_id)
                 values = json.loads((analysis and analysis.result_values) or "{}")
                 found.append(
                     best._asdict()
                     | _timing(event, best)
+                    | {"strength": strength.describe(best, values)}
                     | {"band": _band_kev(db, best.detected_by, analysis)}
                     | {"flux": None if values.get("is_upper_limit") else _flux(values, "flux")}
                 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from rtapipe import times
 from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
-from rtapipe.messages import config, links, publishing, regions
+from rtapipe.messages import config, links, publishing, regions, strength
 from rtapipe.messages.letters import Letters, Matter
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import ORIGINS
@@ -135,20 +135,24 @@ def _of_detection(db: Database, settings: Settings, letters: Letters, detection:
     trigger_id = detection.trigger_id
     kin = publishing.detections(db, trigger_id)
     automatic = publishing.chosen_by_rule(db, trigger_id)
+    obstacle = None
     try:
-        if automatic:
-            config.kafka(settings)
+        config.kafka(settings)
     except ConfigurationError as error:
-        log.error("%s waits for a person: %s", trigger_id, error)
-        automatic = None
+        if automatic:
+            log.error("%s waits for a person: %s", trigger_id, error)
+        automatic, obstacle = None, str(error)
 
     def matter(found: Row) -> Matter:
         def facts() -> dict[str, Any]:
             sql = "SELECT result_values FROM analysis WHERE id = :id"
+            values = json.loads(db.value(sql, id=found.analysis_id) or "{}")
             return {
                 "detection": found,
                 "time": times.to_datetime(found.start_us),
-                "values": json.loads(db.value(sql, id=found.analysis_id) or "{}"),
+                "values": values,
+                "strength": strength.describe(found, values),
+                "obstacle": obstacle,
                 "notice": "published" if automatic else publishing.describe(db, trigger_id).state,
             }
 

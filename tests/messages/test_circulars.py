@@ -2,7 +2,7 @@ import pytest
 
 from rtapipe.client import circulars
 from rtapipe.errors import InputError
-from tests.messages.support import T0, add_finder, alert, deliver_data, run, settle
+from tests.messages.support import T0, add_finder, alert, deliver_data, rule, run, settle
 from tests.support import rtapipe
 
 
@@ -53,3 +53,59 @@ def test_an_excess_that_raised_no_alert_is_not_denied(sqlite_pipeline, sigma, sa
     run(sqlite_pipeline)
     limit = circulars.drafts(sqlite_pipeline.db, 1)[1]
     assert says in limit.body and (limit.caution is None) == (sigma < 5)
+
+
+def test_the_largest_excess_is_said_to_be_after_trials(pipeline):
+    add_finder(pipeline, parameters={"significance": 4.1, "post_trials_significance": 1.3})
+    alert(pipeline, "LVK", "S1")
+    deliver_data(pipeline, T0, 20, "clean.fits")
+    run(pipeline)
+    assert "was of 1.3 sigma after trials." in circulars.drafts(pipeline.db, 1)[1].body
+
+
+def test_a_draft_quotes_its_own_events_analysis(sqlite_pipeline):
+    pipeline = sqlite_pipeline
+    add_finder(pipeline)
+    (pipeline.own.home / "finder.py").write_text("""
+def run(job):
+    after = {"S1": 4.8, "g1": 4.9}[job.event.trigger_id]
+    job.alert("2017-08-17T12:41:06", significance=after)
+    return {"bursts": [{"significance": after + 1.4, "post_trials_significance": after}]}
+""")
+    alert(pipeline, "LVK", "S1")
+    alert(pipeline, "Fermi-GBM", "g1", 1)
+    deliver_data(pipeline, T0, 30)
+    run(pipeline)
+    assert len(pipeline.db.column("SELECT DISTINCT trigger_id FROM detection")) == 1
+    first, second = (circulars.drafts(pipeline.db, event)[0].body for event in (1, 2))
+    assert "a significance of 4.8 sigma after trials (6.2 before)." in first
+    assert "a significance of 4.9 sigma after trials (6.3 before)." in second
+
+
+@pytest.mark.parametrize("can_publish", [False, True])
+def test_a_mail_names_an_snr_and_offers_only_what_works(sqlite_pipeline, mail, broker, can_publish):
+    pipeline = sqlite_pipeline
+    mail.connect(pipeline)
+    if can_publish:
+        broker.connect(pipeline)
+    rule(pipeline, "detection")
+    add_finder(pipeline)
+    (pipeline.own.home / "finder.py").write_text("""
+from rtapipe import times
+
+def run(job):
+    job.alert(time := times.iso(job.span[0]))
+    return {"snr": 20.0, "detections": [{"snr": 12.66, "time": time}]}
+""")
+    alert(pipeline, "LVK", "S1")
+    deliver_data(pipeline, T0, 20)
+    run(pipeline)
+    settle(pipeline)
+    (message,) = mail
+    draft, body = circulars.drafts(pipeline.db, 1)[0].body, message.get_body().get_content()
+    for text in (message["Subject"], draft):
+        assert "a signal-to-noise ratio of 12.7" in text and "sigma" not in text
+    assert ("notice approve" in body, "no [messages.kafka]" in body) == (
+        can_publish,
+        not can_publish,
+    )

@@ -121,7 +121,11 @@ def test_every_merger_is_found_once_across_blocks_files_and_windows(search, tmp_
     ]
     whole = search(*files, template=template)
     assert sorted(second(alert.time) for alert in whole.alerts) == mergers
-    assert np.mean([alert.significance for alert in whole.alerts]) == pytest.approx(20, rel=0.07)
+    listed = whole.values["detections"]
+    assert np.mean([each["snr"] for each in listed]) == pytest.approx(20, rel=0.07)
+    assert [(times.iso(alert.time), alert.significance) for alert in whole.alerts] == [
+        (each["time"], None) for each in listed
+    ]
     parts = [
         search(*files, template=template, span=span(n, n + 100), lookback_s=30)
         for n in (0, 100, 200)
