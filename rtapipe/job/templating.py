@@ -40,7 +40,13 @@ _XML_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&a
 _CONTROL = re.compile("[\0-\x1f\x7f\x85\u2028\u2029]")
 _SCRIPT = re.compile(r".*\.(sh|bash|csh|zsh|ll|slurm|py|pl|r|jl|c|sql)", re.I)
 _LOOKS_LIKE_CODE = re.compile(r"""[\s'"`();|&<>]""")
-_CODE_FOLLOWS = re.compile(r"-[a-z]*c|--wrap|--eval|--command")
+_CODE_FOLLOWS = re.compile(r"-[a-z]*c|-[eE]|--wrap|--eval|--command")
+_CODE_ATTACHED = re.compile(r"(-[ceE]|--(wrap|eval|command)=)\{[{%]")
+# Elsewhere these are ordinary options, such as `-name` and `-p`.
+_OWN_CODE_OPTIONS = {
+    re.compile(r"(perl|ruby)[\d.]*"): re.compile(r"-\w*[eE]"),
+    re.compile(r"node(js)?"): re.compile(r"-pe?|--print"),
+}
 
 
 def _text(value: Any) -> str:
@@ -227,9 +233,7 @@ def arguments(command: str, tags: Tags) -> list[str]:
     """A command's arguments. A value never adds one, but a list that stands alone gives many."""
     filled: list[str] = []
     for word in _split(command):
-        if _LOOKS_LIKE_CODE.search(_JINJA_PART.sub("", word)) or (
-            filled and _CODE_FOLLOWS.fullmatch(filled[-1])
-        ):
+        if _is_code(word, filled):
             filled.append(_compile(word, _in_code)(tags))
         elif alone := re.fullmatch(r"\{\{([^{}]*)\}\}", word):
             value = json.loads(_compile(f"{{{{ ({alone[1]}) }}}}", _as_list)(tags))
@@ -238,6 +242,16 @@ def arguments(command: str, tags: Tags) -> list[str]:
             text = _compile(os.path.expandvars(word), _in_argument)(tags)
             filled.append(text if word.startswith("-") else _no_option(text, tags.spec.parameters))
     return _found_at_home(filled, tags.spec.tool)
+
+
+def _is_code(word: str, before: list[str]) -> bool:
+    if _LOOKS_LIKE_CODE.search(_JINJA_PART.sub("", word)) or _CODE_ATTACHED.match(word):
+        return True
+    option = before[-1] if before else ""
+    return bool(_CODE_FOLLOWS.fullmatch(option)) or any(
+        options.fullmatch(option) and any(program.fullmatch(Path(each).name) for each in before)
+        for program, options in _OWN_CODE_OPTIONS.items()
+    )
 
 
 def _found_at_home(arguments: list[str], tool: Tool) -> list[str]:

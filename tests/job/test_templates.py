@@ -154,6 +154,7 @@ def test_a_command_is_split_before_it_is_filled(monkeypatch):
     [
         {"command": "sh -c 'printf %s {{ trigger_id | quote }} > out'"},
         {"command": """sh -c 'printf %s "$1" > out' - {{ trigger_id }}"""},
+        {"command": """sh -c 'printf %s "$1" > out' -name {{ trigger_id }}"""},
         {"command": "./go", "files": {"go": "#!/bin/sh\nprintf %s {{ trigger_id | quote }} > out"}},
     ],
 )
@@ -183,6 +184,10 @@ def test_an_alerts_text_reaches_a_shell_as_text(tmp_path, tool):
         ({"command": "sh -c 'echo #@triggerid@#'", "trigger_id": "a;b"}, "read as code"),
         ({"command": "perl -e 'print(#@triggerid@#)'", "trigger_id": "`b`"}, "read as code"),
         ({"command": "bash -lc {{ trigger_id }}", "trigger_id": "a b"}, "read as code"),
+        *(
+            ({"command": start + "{{ trigger_id }}", "trigger_id": "f(1)"}, "read as code")
+            for start in ("Rscript -e ", "julia -E ", "env perl -lne ", "node -p ", "julia --eval=")
+        ),
         ({"files": {"go.sh": "echo {{ trigger_id }}"}, "trigger_id": "`b`"}, "read as code"),
         ({"command": "x {{ trigger_id }}", "trigger_id": "--force"}, "read as an option"),
         ({"command": None, "wrapper": "w.py", "template": "text"}, "free text needs a command"),
