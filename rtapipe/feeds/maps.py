@@ -12,7 +12,7 @@ from rtapipe.alerts.reading import SKY_MAP_SIGNATURES
 from rtapipe.chains import Chain
 from rtapipe.chains.support import in_thread
 from rtapipe.client import Pipeline, files, inputs, received
-from rtapipe.errors import ConfigurationError, InputError, RtapipeError, UnavailableError
+from rtapipe.errors import ConfigurationError, InputError, RtapipeError
 from rtapipe.feeds.download import download
 from rtapipe.feeds.feed import Feed
 from rtapipe.feeds.link import Result
@@ -98,9 +98,11 @@ async def fetch(pipeline: PipelineSettings, settings: MapSettings, row: Row) -> 
         with files.durably(path) as file:
             await download(row.uri, file, settings)
         await call(lambda db: _keep(db, row, path))
-    except (InputError, UnavailableError, OSError) as error:
+    except Exception as error:  # whatever it is, the tries must end
         is_old = times.now() - row.asked_us >= times.micros(settings.give_up_s)
         problem, is_final = received.reason(error), is_old or isinstance(error, InputError)
+        if not isinstance(error, RtapipeError | OSError):
+            problem = received.reason(Exception(repr(error)))  # its text alone may say nothing
         with suppress(RtapipeError):
             await call(lambda db: _fail(db, row, problem, is_final))
         return problem if is_final else f"{problem}; `rtapipe run` tries again"

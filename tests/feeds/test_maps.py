@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from rtapipe.errors import InputError, UnavailableError
-from rtapipe.feeds import download
+from rtapipe.feeds import download, maps
 from rtapipe.feeds.settings import MapSettings
 from tests.feeds.support import configure, count, notice, serving
 from tests.feeds.test_received import store
@@ -179,6 +179,19 @@ def test_a_map_that_never_comes_is_given_up(sqlite_pipeline, web):
     store(sqlite_pipeline, notice(1, healpix_url=f"{web.url}/later"))
     with serving(sqlite_pipeline, "maps"):
         assert wait_for(lambda: states(sqlite_pipeline)) == {"later": "failed"}
+
+
+@pytest.mark.parametrize("give_up_s", [0, 3600])
+def test_an_unforeseen_fault_is_recorded_and_given_up_too(sqlite_pipeline, monkeypatch, give_up_s):
+    async def broken(*_):
+        raise KeyError("odd")
+
+    monkeypatch.setattr(maps, "download", broken)
+    store(sqlite_pipeline, notice(1, healpix_url="http://maps.test/map"))
+    row = sqlite_pipeline.db.one("SELECT * FROM sky_map_fetch")
+    asyncio.run(maps.fetch(sqlite_pipeline.own, MapSettings(give_up_s=give_up_s), row))
+    assert sqlite_pipeline.db.value("SELECT error FROM sky_map_fetch") == "KeyError('odd')"
+    assert states(sqlite_pipeline) == ({} if give_up_s else {"map": "failed"})
 
 
 def test_a_users_notice_is_fetched_only_on_request_and_tools_get_the_file(sqlite_pipeline, web):
