@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 # Detections agree if they are this close in time, and within their errors, or this, on the sky.
 SLACK = 2 * times.SECOND
+STEADY_SLACK = 3600 * times.SECOND
 LEAST_SEPARATION_DEG = 0.1
 
 
@@ -70,17 +71,23 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
 
 def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
     """Detections at that time. A source that fills its window is no burst but stays, so for one
-    also the located detections of the observations that go on."""
+    also the located detections of the hours around it and of the observations that go on."""
     sql = "SELECT * FROM detection WHERE stop_us >= :start AND start_us <= :stop"
     if 0 < finder.searched <= 2 * (stop - start):
-        sql += """
+        sql += f"""
+            UNION SELECT * FROM detection WHERE ra_deg IS NOT NULL
+                AND stop_us >= :start - {STEADY_SLACK} AND start_us <= :stop + {STEADY_SLACK}
             UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL
             UNION SELECT d.* FROM known_observation o JOIN detection d ON d.observation = o.name
             WHERE (o.stop_us >= :start OR o.stop_us IS NULL) AND o.start_us <= :stop
                 AND d.ra_deg IS NOT NULL"""
     rows = db.all(sql, start=start - SLACK, stop=stop + SLACK, observation=finder.observation)
-    is_real, is_drill = finder.role == REAL, finder.origin == "drill"
-    return sorted(r for r in rows if (r.role == REAL, r.origin == "drill") == (is_real, is_drill))
+    return sorted(row for row in rows if _world(row) == _world(finder))
+
+
+def _world(found: Row | Finder) -> tuple[bool, str]:
+    """A rehearsal must not take the place of the live detection, which alone can be published."""
+    return found.role == REAL, "live" if found.origin == "backfill" else found.origin
 
 
 def _agrees(earlier: Row, found: Detection) -> bool:

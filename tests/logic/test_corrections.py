@@ -221,3 +221,23 @@ def test_a_password_among_the_urls_options_is_refused_unseen():
     with pytest.raises(ConfigurationError, match="password_env") as raised:
         connect("mariadb://rta@127.0.0.1:1/rta?password=hunter2")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_steady_source_outside_any_observation_is_one_event_in_any_order(rta):
+    rta.define("map", inputs=["events"], window_s=600)
+    for start in (0, 1200, 600):
+        rta.notify("events", start, start + 600)
+        rta.settle()
+        rta.end(alerts=[{"time": start, "duration_s": 600, "ra_deg": 83.6, "dec_deg": 22}])
+    rta.settle()
+    assert rta.db.value("SELECT COUNT(*) FROM event") == 1
+
+
+def test_an_injected_detection_does_not_silence_the_live_one(rta):
+    rta.define("prompt", "alert")
+    for origin in ("injected", "live"):
+        rta.alert(origin, 0, origin=origin)
+        rta.settle()
+        rta.end(alerts=[{"time": 1}])
+    sql = "SELECT origin FROM science_alert WHERE detected_by = 'prompt' ORDER BY id"
+    assert rta.db.column(sql) == ["injected", "live"]

@@ -36,7 +36,12 @@ def test_an_empty_pipeline_has_every_page(web):
     for address in ("/events/1", "/analyses/1", "/observations/1", "/?pipeline=other", "/nothing"):
         answer = web.viewer.get(address)
         assert answer.status_code == 404 and "Not found" in answer.text
-    for address in ("/api/events/" + "9" * 30, "/api/analyses?state=done", "/api/events?limit=0"):
+    for address in (
+        "/api/events/" + "9" * 30,
+        "/api/analyses?state=done",
+        "/api/analyses?typ=map",
+        "/api/events?limit=0",
+    ):
         assert web.viewer.get(address).status_code == 422
 
 

@@ -19,7 +19,7 @@ _GAUGES = {
     "database_up": ("Whether the database answers.", ()),
     "manager_up": ("Whether the manager's heartbeat is fresh.", ()),
     "feed_up": ("Whether a feed is alive, with no warning.", ("feed",)),
-    "analyses": ("Analyses by state, superseded ones included.", ("state",)),
+    "analyses": ("Analyses by state, superseded ones included unless they failed.", ("state",)),
     "inbox_rows": ("Rows that the manager has yet to read.", ()),
     "set_aside_rows": ("Rows that could not be used.", ()),
     "undelivered_messages": ("Messages in the outbox.", ()),

@@ -28,7 +28,7 @@ _SELECT = """SELECT a.id, a.analysis_type, a.state, a.is_current, a.event_id, a.
     FROM analysis a LEFT JOIN event e ON e.id = a.event_id WHERE a.id IN :ids"""
 
 
-class Filters(BaseModel):
+class Filters(BaseModel, extra="forbid"):  # a misspelt filter must not select everything
     analysis_type: str | None = None
     state: str | None = None
     trigger_id: str | None = None
