@@ -166,6 +166,7 @@ def _eligible(db: Database, selection: Selection, states: Sequence[str], verb: s
     )
     if not rows:
         selection.require_known(db)
+    rows.sort()
     if missing := set(selection.ids) - {row.id for row in rows}:
         raise InputError(f"there is no analysis {min(missing)}")
     for row in rows:

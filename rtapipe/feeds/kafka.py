@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import gcn_kafka
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from rtapipe.chains import Chain, Source
 from rtapipe.chains.support import Stream, in_thread
@@ -64,6 +64,12 @@ def _own_group(feed: Feed) -> str:
     return path.read_text().strip()
 
 
+def _offsets_after(messages: list[Any]) -> list[TopicPartition]:
+    """Given none, a commit that runs later would take in messages that were read meanwhile."""
+    last = {(each.topic(), each.partition()): each.offset() for each in messages}
+    return [TopicPartition(*place, offset + 1) for place, offset in last.items()]
+
+
 class Subscription(Source):
     """Lists of messages. A list is committed when the chain asks for the next."""
 
@@ -91,7 +97,7 @@ class Subscription(Source):
                     yield notices
                 if messages:
                     with suppress(KafkaException):  # they come again, and are known for copies
-                        consumer.commit(asynchronous=True)
+                        consumer.commit(offsets=_offsets_after(messages), asynchronous=True)
         finally:
             await in_thread(consumer.close)
 
