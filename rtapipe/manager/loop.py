@@ -157,6 +157,7 @@ class PipelineLoop(threading.Thread):
             is_due = due is not None and due <= times.now()
             has_work = not self._is_stopping and (may_claim or is_due or logic.has_rows())
             if has_work:
+                self.idle_since = None
                 may_claim = self._advance(logic, is_due)
                 self._give_way(logic, time.monotonic() - began)
             if self._reports and time.monotonic() >= self._collect_at:

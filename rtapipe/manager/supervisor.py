@@ -58,9 +58,10 @@ class Manager:
 
     def wait(self, *, until_idle: bool = False, on_tick: Callable[[], None] | None = None) -> None:
         """Until `stop`, or until nothing runs or can run. Raises if a pipeline could not start."""
+        began = time.monotonic()
         while not self._is_stopping:
             failed = [loop.refusal for loop in self.loops if loop.refusal]
-            if until_idle and self._is_idle():
+            if until_idle and self._is_idle(began):
                 if failed:
                     raise failed[0]
                 return
@@ -70,13 +71,13 @@ class Manager:
                 on_tick()
             time.sleep(_TICK_S if until_idle else 10 * _TICK_S)
 
-    def _is_idle(self) -> bool:
-        """Pipelines feed one another, so each must have looked since any last did something."""
+    def _is_idle(self, since: float) -> bool:
+        """Each pipeline must have looked since then, and since any other last did something."""
         loops = [loop for loop in self.loops if not loop.refusal]
         looked = [loop.idle_since for loop in loops]
         if None in looked or any(loop.has_errands for loop in loops):
             return False
-        last_work = max((loop.last_work for loop in loops), default=0.0)
+        last_work = max([since, *(loop.last_work for loop in loops)])
         behind = [loop for loop, at in zip(loops, looked, strict=True) if (at or 0) <= last_work]
         for loop in behind:
             loop.wake()

@@ -156,6 +156,16 @@ def test_a_deadline_fires_with_no_further_row(pipeline):
     assert next(pipeline.results()).partial
 
 
+@pytest.mark.parametrize("database", ["mariadb"], indirect=True)  # which is polled, and so late
+def test_until_idle_takes_in_a_row_that_came_just_before(pipeline):
+    add_type(pipeline, "quick", RETURNS)
+    with Manager(pipeline.settings) as manager:
+        manager.wait(until_idle=True)
+        pipeline.add_alert("LVK", "1", T0)
+        manager.wait(until_idle=True)
+        assert states(pipeline) == ["succeeded"]
+
+
 def test_until_idle_waits_for_a_sky_map(sqlite_pipeline, data):
     add_type(sqlite_pipeline, "peak", RETURNS, position="alert")
     path = data / "alerts/skymaps/ms181101ab_gw170817_like.multiorder.fits"
