@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks.pipeline import timing
+from rtapipe import times
 from rtapipe.client import Pipeline
 
 CONFIGURATION = """
@@ -25,9 +26,11 @@ class Rig:
         self.pipeline, self.starts, self.home = pipeline, starts, pipeline.own.home
         self._numbers = itertools.count()
 
-    def alert(self, instrument: str = "LVK", event_time: str = EVENT_TIME, **more: object) -> None:
-        """One plain, durable INSERT, as any SQL client would make it."""
-        trigger_id = f"t{next(self._numbers)}"
+    def alert(self, instrument: str = "LVK", event_time: str | None = None, **more: object) -> None:
+        """One plain, durable INSERT, as any SQL client would make it. Events are an hour apart."""
+        number = next(self._numbers)
+        trigger_id = f"t{number}"
+        event_time = event_time or times.iso(times.parse(EVENT_TIME) + times.micros(3600 * number))
         self.pipeline.db.insert(
             "science_alert",
             instrument=instrument,

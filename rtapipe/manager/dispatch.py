@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from rtapipe import job, times
 from rtapipe.errors import RtapipeError
+from rtapipe.job import files
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
@@ -51,6 +52,7 @@ class Dispatcher:
         self.flights: dict[str, Flight] = {}  # by directory
         self._sources: dict[str, set[str]] = {}  # by queue, the types' names for it
         self._top_priority = 0
+        self._blank, self._has_blank = jobs / ".next", False
 
     def queue_of(self, name: str) -> str:
         return name if name in self._queues else DEFAULT_QUEUE
@@ -150,6 +152,7 @@ class Dispatcher:
 
     def _prepare(self, spec: job.JobSpec, directory: str) -> bool:
         try:
+            self._use_blank(directory)
             job.prepare(spec, directory)
         except Exception as error:
             # A full disk may pass; a template's fault will not.
@@ -158,6 +161,20 @@ class Dispatcher:
             self._listener(Report(directory, "ended", times.now(), ending=ending, reason=reason))
             return False
         return True
+
+    def make_blank(self) -> None:
+        """While idle, make the next job's folder: renaming one is quicker than creating it."""
+        if not self._has_blank:
+            with suppress(OSError):  # the job will say why, if its own folder cannot be made
+                self._blank.mkdir(parents=True, exist_ok=True)
+                (self._blank / files.RUN).touch()
+                self._has_blank = True
+
+    def _use_blank(self, directory: str) -> None:
+        if self._has_blank:
+            self._has_blank = False
+            with suppress(OSError):  # the first job of each thousand has no parent folder yet
+                self._blank.rename(directory)
 
     def adopt(self, flight: Flight, task: Task) -> None:
         self.flights[task.directory] = flight

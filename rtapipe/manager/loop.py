@@ -172,6 +172,8 @@ class PipelineLoop(threading.Thread):
                 continue
             is_busy = self._dispatcher.flights or (due and _awaits_retry(db))
             self.idle_since = None if is_busy else began
+            if not is_busy:
+                self._dispatcher.make_blank()
             timeout = min(next_beat, self._collect_at if self._reports else next_beat) - began
             if due is not None and not self._is_stopping:
                 timeout = min(timeout, (due - times.now()) / times.SECOND)
