@@ -19,6 +19,7 @@ INSERT INTO analysis_type (name, science_tool, starts_on) VALUES ('noop', 'noop'
 INSERT INTO analysis_type_filter (analysis_type, instrument) VALUES ('noop', 'LVK');
 """
 EVENT_TIME = "2030-01-01T00:00:00"
+_HOURS = [times.iso(times.parse(EVENT_TIME) + times.micros(3600 * n)) for n in range(5000)]
 
 
 class Rig:
@@ -29,8 +30,7 @@ class Rig:
     def alert(self, instrument: str = "LVK", event_time: str | None = None, **more: object) -> None:
         """One plain, durable INSERT, as any SQL client would make it. Events are an hour apart."""
         number = next(self._numbers)
-        trigger_id = f"t{number}"
-        event_time = event_time or times.iso(times.parse(EVENT_TIME) + times.micros(3600 * number))
+        trigger_id, event_time = f"t{number}", event_time or _HOURS[number % len(_HOURS)]
         self.pipeline.db.insert(
             "science_alert",
             instrument=instrument,
