@@ -70,11 +70,14 @@ def require(rows: Sequence[Row], name: str) -> None:
 
 
 def verdict(parents: Sequence[Parent]) -> Row:
-    """Whether any parent had exposure, and any a detection."""
-    return {
-        "observed": any(parent.values.get("observed") is not False for parent in parents),
-        "detected": any(parent.values.get("detected") is True for parent in parents),
-    }
+    """Whether any parent had exposure, and any a detection. Silence on that is not a "no"."""
+    exposed = [parent for parent in parents if parent.values.get("observed") is not False]
+    merged = {"observed": bool(exposed)}
+    if any(parent.values.get("detected") is True for parent in parents):
+        merged["detected"] = True
+    elif all(parent.values.get("detected") is False for parent in exposed or parents):
+        merged["detected"] = False
+    return merged
 
 
 def after_trials(best: Row, trials: int) -> float | None:

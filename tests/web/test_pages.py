@@ -170,6 +170,37 @@ def test_a_bad_post_names_its_cause_and_stores_nothing(web, path, body, cause):
     assert web.pipeline.status().inbox == before
 
 
+def test_an_alert_raised_on_drill_data_says_so(web):
+    configure(web.pipeline)
+    (web.pipeline.own.home / "own.py").write_text(
+        "def run(job):\n    job.alert(job.event.time, significance=12)\n    return {}\n"
+    )
+    web.pipeline.notify("events", "2017-08-17", "2017-08-18", origin="drill")
+    alert(web.pipeline, "real")
+    web.work()
+    text = web.event("real")["verdict"]["text"]
+    assert text.startswith("Found by prompt") and "on drill data" in text
+
+
+def test_an_injection_may_not_name_a_live_event(web, data):
+    raw = (data / "alerts/voevent/grb170817a_gbm_gnd.xml").read_bytes()
+    web.operator.post("/api/notices", content=raw).raise_for_status()
+    alert(web.pipeline, "7")
+    web.work()
+    group = web.db.value("SELECT trigger_group FROM event WHERE trigger_id = '7'")
+    web.db.insert("instrument", name="twin", trigger_group=group)
+
+    def post(instrument, trigger_id, origin="injected", **more):
+        names = {"instrument": instrument, "trigger_id": trigger_id, "origin": origin}
+        return web.operator.post("/api/alerts", json=names | {"event_time": TIME} | more)
+
+    notice = web.operator.post("/api/notices?origin=injected", content=raw)
+    for answer in (notice, post("swift-bat", " 7"), post("TWIN", "7", "drill")):
+        assert answer.status_code == 422 and "another trigger id" in answer.json()["detail"]
+    others = post("Swift-BAT", "8"), post("other", "7"), post("Swift-BAT", "7", role="test")
+    assert {each.status_code for each in (*others, post("Swift-BAT", "7", "live"))} == {201}
+
+
 def test_files_come_only_from_the_jobs_folder_and_are_never_active(web):
     configure(web.pipeline)
     web.pipeline.notify("events", "2017-08-17", "2017-08-18")

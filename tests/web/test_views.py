@@ -41,6 +41,19 @@ CASES = [
         "in late",
     ),
     ({}, [{"state": "cancelled"}], "cancelled", ""),
+    ({}, [{"values": FOUND, "origin": "drill"}], "detected", "in prompt on drill data."),
+    ({}, [{"values": FOUND, "origin": "backfill"}], "detected", "in prompt."),
+    ({"origin": "injected"}, [{"values": FOUND, "origin": "injected"}], "detected", "in prompt."),
+    ({}, [{"values": QUIET, "origin": "replay"}], "nothing_seen", "on replay data"),
+    ({}, [{"values": QUIET}, {"values": {"snr": 20}, "analysis_type": "own"}], "analysed", "20.0"),
+    ({}, [{"values": QUIET}, {"state": "no_data"}], "nothing_seen", "1 analysis had no data"),
+    ({}, [{"values": QUIET}, {"state": "cancelled"}], "nothing_seen", "1 analysis cancelled"),
+    (
+        {},
+        [{"values": QUIET}, {"values": BLIND, "analysis_type": "late"}],
+        "nothing_seen",
+        "1 analysis type had no exposure",
+    ),
 ]
 
 

@@ -112,6 +112,21 @@ def test_parents_that_observed_nothing_merge_into_not_observed(tmp_path, tool):
     assert "Traceback" not in (tmp_path / "job.log").read_text()
 
 
+@pytest.mark.parametrize(
+    ("results", "detected"),
+    [
+        ([{"significance": 9}], "unstated"),
+        ([{"significance": 9}, UNSEEN], "unstated"),
+        ([{"detected": False}, {"observed": False}], False),
+        ([{"significance": 9}, {"detected": True}], True),
+    ],
+)
+def test_merging_invents_no_verdict(tmp_path, results, detected):
+    parents = [parent(number, values) for number, values in enumerate(results, 1)]
+    values = run_wrapper("export_table", tmp_path, parents=parents).values
+    assert values.get("detected", "unstated") == detected
+
+
 def test_the_table_holds_every_value_and_hides_none(tmp_path):
     parents = [
         parent(7, {"id": "x", "flare": {"sigma": -1.5}, "ra_deg": 3.5}, 100, 200),

@@ -23,6 +23,8 @@ _LEADING = f"""SELECT a.id FROM analysis a WHERE a.scope = :scope AND a.analysis
     ORDER BY COALESCE({value_of("detected")}, '') IN ('1', 'true') DESC,
         COALESCE({value_of("observed")}, '') IN ('0', 'false'), {SIGNIFICANCE} DESC LIMIT 1"""
 
+_NOT_REAL = ("replay", "injected", "drill")
+
 _memo = Memo(2000)
 
 
@@ -70,7 +72,7 @@ def _best(db: Database, scope: str) -> list[Best]:
     sql = "SELECT DISTINCT analysis_type FROM analysis WHERE scope = :scope"
     for name in db.column(sql, scope=scope):
         if number := db.value(_LEADING, scope=scope, name=name):
-            values, _ = _values(db, number)
+            values, _ = _result(db, number)
             said, height = values.get("detected"), values.get("significance")
             height = height if is_number(height) else -math.inf
             has_data = values.get("observed") != 0
@@ -98,18 +100,20 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
         return Verdict("unconfirmed", "Unconfirmed", "A later analysis did not find it again.")
     best = next((each for each in found.best if each.observed or each.detected), None)
     if best and best.detected:
-        return Verdict("detected", "Detected", _detected(db, best) + rest, best.id)
+        return Verdict("detected", "Detected", _detected(db, event, best) + rest, best.id)
     if raised := _raised(db, event):
         height = "" if raised.significance is None else f" at {sigma(raised.significance)}"
-        text = f"Found by {raised.detected_by}{height}.{rest}"
+        text = f"Found by {raised.detected_by}{height}{_basis(event, raised.origin)}.{rest}"
         return Verdict("detected", "Detected", text, raised.analysis_id)
+    # One type's "no" does not speak for another that gave no answer.
+    best = next((each for each in found.best if each.observed and not each.has_verdict), best)
     if unfinished:
         so_far = " Nothing seen so far." if best and best.has_verdict else ""
         only_one = waits_for and unfinished == 1 and not states["failed"]
         text = f"{waits_for or ''}{'' if only_one else rest}{so_far}"
         return Verdict("waiting", "Waiting", text.strip())
     if best:
-        return _undetected(db, best, rest)
+        return _undetected(db, event, best, rest + _unseen(found))
     if states["failed"]:
         return Verdict("failed", "Failed", f"There is no result.{rest}")
     if waits_for:
@@ -131,9 +135,9 @@ def leading(db: Database, event: Row, found: Tally) -> list[int]:
 def _raised(db: Database, event: Row) -> Row | None:
     """The strongest detection that made this event, or that one of its analyses made."""
     rows = db.all(
-        """SELECT detected_by, significance, analysis_id FROM detection WHERE unconfirmed = 0
-        AND analysis_id IN (SELECT id FROM analysis WHERE scope = :scope)
-        UNION ALL SELECT detected_by, significance, analysis_id FROM detection
+        """SELECT d.detected_by, d.significance, d.analysis_id, a.origin FROM analysis a
+        JOIN detection d ON d.analysis_id = a.id WHERE a.scope = :scope AND d.unconfirmed = 0
+        UNION ALL SELECT detected_by, significance, analysis_id, NULL FROM detection
         WHERE unconfirmed = 0 AND trigger_id = :own""",
         scope=event_scope(event.id),
         own=event.trigger_id if event.detected_by else None,
@@ -141,14 +145,39 @@ def _raised(db: Database, event: Row) -> Row | None:
     if rows:
         return max(rows, key=lambda row: row.significance or 0)
     # Another pipeline's detection leaves only its alert here.
-    sql = "SELECT detected_by, NULL AS significance, NULL AS analysis_id FROM event WHERE id = :id"
+    sql = """SELECT detected_by, NULL AS significance, NULL AS analysis_id, origin
+        FROM event WHERE id = :id"""
     return db.one(sql, id=event.id) if event.detected_by else None
 
 
-def _values(db: Database, analysis_id: int) -> tuple[dict[str, Any], str]:
-    row = db.one("SELECT result_values, partial FROM analysis WHERE id = :id", id=analysis_id)
+def _result(db: Database, analysis_id: int) -> tuple[dict[str, Any], Row]:
+    row = db.one(
+        "SELECT result_values, partial, origin FROM analysis WHERE id = :id", id=analysis_id
+    )
     assert row
-    return json.loads(row.result_values), " on partial data" if row.partial else ""
+    return json.loads(row.result_values), row
+
+
+def _basis(event: Row, origin: str | None, partial: bool = False) -> str:
+    """What is amiss with the data. An origin that is the event's own is marked on the event."""
+    kinds = ["partial"] if partial else []
+    if origin in _NOT_REAL and origin != event.origin:
+        kinds.append(str(origin))
+    return f" on {' '.join(kinds)} data" if kinds else ""
+
+
+def _unseen(found: Tally) -> str:
+    """What a result without a detection does not cover."""
+    blind = sum(not each.observed for each in found.best)
+    return "".join(
+        f" {counted(count, *names)} {what}."
+        for count, names, what in (
+            (found.states["no_data"], ("analysis", "analyses"), "had no data"),
+            (found.states["cancelled"], ("analysis", "analyses"), "cancelled"),
+            (blind, ("analysis type", "analysis types"), "had no exposure"),
+        )
+        if count
+    )
 
 
 def _height(values: dict[str, Any]) -> str | None:
@@ -159,15 +188,16 @@ def _height(values: dict[str, Any]) -> str | None:
     return sigma(values["significance"]) + trials
 
 
-def _detected(db: Database, best: Best) -> str:
-    values, partial = _values(db, best.id)
-    return f"{_height(values) or 'Seen'} in {best.analysis_type}{partial}."
+def _detected(db: Database, event: Row, best: Best) -> str:
+    values, row = _result(db, best.id)
+    basis = _basis(event, row.origin, row.partial)
+    return f"{_height(values) or 'Seen'} in {best.analysis_type}{basis}."
 
 
-def _undetected(db: Database, best: Best, rest: str) -> Verdict:
-    values, partial = _values(db, best.id)
+def _undetected(db: Database, event: Row, best: Best, rest: str) -> Verdict:
+    values, row = _result(db, best.id)
     height = _height(values)
-    where = f"in {best.analysis_type}{partial}"
+    where = f"in {best.analysis_type}{_basis(event, row.origin, row.partial)}"
     if not best.has_verdict:
         most = f"At most {height} {where}. " if height else ""
         text = f"{most}The tool does not say whether it detected anything.{rest}"
