@@ -3,12 +3,15 @@
 import importlib
 import json
 import os
+import resource
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +49,28 @@ def wait_for(condition, timeout=60):
         assert time.monotonic() < deadline, f"still false after {timeout} s"
         time.sleep(0.01)
     return value
+
+
+@contextmanager
+def capped(seconds=10, megabytes=1024):
+    """Fail if the block takes this much CPU time, or this much more memory than is held now."""
+
+    def overran(*_):
+        pytest.fail(f"still computing after {seconds} s")
+
+    pages = int(Path("/proc/self/statm").read_text().split()[0])
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    handler = signal.signal(signal.SIGPROF, overran)
+    resource.setrlimit(
+        resource.RLIMIT_AS, (pages * resource.getpagesize() + megabytes * 2**20, limits[1])
+    )
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+        signal.signal(signal.SIGPROF, handler)
 
 
 def rtapipe(*arguments, cwd=None, stdin=None, ok=True):
