@@ -52,6 +52,7 @@ class PipelineLoop(threading.Thread):
         self._wake_out.setblocking(False)
         self._reports: deque[Report] = deque()
         self._collect_at = 0.0
+        self._queues = queues
         self._dispatcher = Dispatcher(pipeline.jobs, queues, self._hear)
         self._dispatching = threading.Lock()
         self._has_served = self._is_stopping = self._is_finishing = False
@@ -276,7 +277,8 @@ class PipelineLoop(threading.Thread):
                 importlib.import_module(f"rtapipe.sky.{module}")
 
     def _beat(self, db: Database) -> None:
-        detail = json.dumps({"host": socket.gethostname(), "pid": os.getpid()})
+        queues = {name: each.health()._asdict() for name, each in self._queues.items()}
+        detail = json.dumps({"host": socket.gethostname(), "pid": os.getpid(), "queues": queues})
         with db.transaction(durable=False):
             db.execute("DELETE FROM heartbeat WHERE name = 'manager'")
             db.insert("heartbeat", name="manager", at_us=times.now(), detail=detail)

@@ -24,7 +24,7 @@ from rtapipe import times
 from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
 from rtapipe.job import Tool, files, read_result
 from rtapipe.tasks import slurm, wire
-from rtapipe.tasks.protocol import Ending, Listener, Report, Task, notify
+from rtapipe.tasks.protocol import Ending, Health, Listener, Report, Task, notify
 from rtapipe.tasks.single import REPORT
 
 if TYPE_CHECKING:
@@ -77,6 +77,9 @@ class BatchManager:
         ]
         for thread in self._threads:
             thread.start()
+
+    def health(self) -> Health:
+        return Health(self.slots, self.slots)
 
     def preload(self, tools: Sequence[Tool]) -> None:
         """Every batch job starts cold."""

@@ -20,7 +20,7 @@ from rtapipe.job.command import describe_exit
 from rtapipe.job.spec import Tool
 from rtapipe.tasks import slurm, wire
 from rtapipe.tasks.link import Link
-from rtapipe.tasks.protocol import Listener, Report, Task, notify
+from rtapipe.tasks.protocol import Health, Listener, Report, Task, notify
 
 if TYPE_CHECKING:
     from rtapipe.settings import QueueSettings
@@ -31,6 +31,7 @@ _CLOSE_PATIENCE_S = 70
 _LONGEST_PAUSE_S = 10
 _ASK_SLURM_EVERY_S = 5
 PING_EVERY_S = 2.0
+_PINGS_TO_DOUBT = 3
 _PINGS_TO_MISS = 10  # counted, not timed, since the manager can be frozen too
 
 
@@ -93,6 +94,13 @@ class WorkerPool:
         threading.Thread(target=self._watch_workers, daemon=True).start()
         if self._allocations:
             threading.Thread(target=self._watch_allocations, daemon=True).start()
+
+    def health(self) -> Health:
+        with self._lock:
+            seats = [seat for seat in self._seats if seat.ready and not seat.retiring]
+            ready = sum(seat.slots for seat in seats if seat.missed_pings < _PINGS_TO_DOUBT)
+        trouble = "a worker does not answer" if ready < sum(s.slots for s in seats) else None
+        return Health(self.slots, ready, trouble or (self._trouble if ready < self.slots else None))
 
     def preload(self, tools: Sequence[Tool]) -> None:
         wanted = {
@@ -290,6 +298,8 @@ class WorkerPool:
 
     def _welcome(self, seat: _Seat) -> None:
         seat.ready = True
+        if all(each.ready for each in self._seats):
+            self._trouble = None
         seat.link.send("preload", sorted(self._preloads))
         if seat.replaces:
             self._retire(seat.replaces)

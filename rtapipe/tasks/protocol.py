@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from rtapipe.job.spec import Tool
 
@@ -37,6 +37,12 @@ class Report:
     reason: str | None = None  # for people: why it ended so, or why it waits
 
 
+class Health(NamedTuple):
+    slots: int
+    ready_slots: int  # those that could start a job now, if they were free
+    trouble: str | None = None  # why the others cannot
+
+
 Listener = Callable[[Report], None]
 
 
@@ -59,6 +65,8 @@ class TaskManager(Protocol):
     """
 
     slots: int
+
+    def health(self) -> Health: ...
 
     def preload(self, tools: Sequence[Tool]) -> None:
         """Import these tools ahead of their jobs."""
