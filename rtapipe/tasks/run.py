@@ -35,6 +35,7 @@ class Run:
     devices: list[str] = field(default_factory=list)
     stopped: set[int] | None = None  # while suspended: what was stopped beyond its process group
     ran_s: float = 0
+    unserved_s: float = 0  # waiting for its forker to fork it, or to report its death
     counted_at: float = 0
     peak_mb: float = 0
     ending: Ending | None = None
@@ -78,7 +79,9 @@ class Run:
 
     def count_time(self) -> None:
         now = time.monotonic()
-        self.ran_s += min(now - self.counted_at, _LONGEST_TICK_S)
+        passed_s = min(now - self.counted_at, _LONGEST_TICK_S)
+        self.ran_s += passed_s
+        self.unserved_s = self.unserved_s + passed_s if self.ending or not self.pid else 0
         self.counted_at = now
 
     @property

@@ -30,6 +30,7 @@ from rtapipe.tasks.run import Run
 from rtapipe.tasks.spares import ForkerHandle, Process, thread_limits
 
 LATER_PATIENCE_S = 60  # how long closing waits for the plots of jobs that have their result
+FORKER_PATIENCE_S = 20
 MAX_PUT_OFF = 16  # suspended plots keep their memory
 _LAST = -sys.maxsize
 _TICK_S = 0.1
@@ -194,8 +195,10 @@ class Worker:
     def tick(self) -> None:
         runs = self.started.values()
         table = tree.processes() if any(run.needs_tree for run in runs) else []
-        for run in runs:
+        for process, run in self.started.items():
             run.watch(table)
+            if run.unserved_s > FORKER_PATIENCE_S:  # it is frozen; its jobs are lost and run again
+                process.forker.process.kill()
         self.tick_at = time.monotonic() + _TICK_S if runs else math.inf
 
     def do_chores(self) -> None:

@@ -217,11 +217,28 @@ def test_a_frozen_worker_is_replaced(bench, monkeypatch):
     task = bench.submit(GATED)
     pids = bench.pids(task)
     worker = psutil.Process(pids[0]).parent().parent()
+    assert bench.manager.health() == (bench.manager.slots, bench.manager.slots, None)
     worker.suspend()
+    wait_for(lambda: bench.manager.health().trouble == "a worker does not answer")
     assert bench.end(task).ending == "lost"
     assert bench.end(task).reason == "the worker did not answer for 3 s"
     assert bench.result(bench.submit(NOTHING)).succeeded
     wait_for(lambda: all_dead([worker.pid, *pids]))
+
+
+@local
+def test_a_frozen_forker_is_replaced(bench, monkeypatch):
+    hasty = "import sys, rtapipe.tasks.worker as w; w.FORKER_PATIENCE_S = 2; w.main(*sys.argv[1:])"
+    monkeypatch.setattr(
+        "rtapipe.tasks.wire.python", lambda _, *rest: [sys.executable, "-c", hasty, *map(str, rest)]
+    )
+    task = bench.submit(GATED)
+    forker = psutil.Process(bench.pids(task)[0]).parent()
+    forker.suspend()
+    bench.manager.cancel(task.directory)
+    assert bench.end(task).ending == "cancelled"
+    assert bench.result(bench.submit(NOTHING)).succeeded
+    wait_for(lambda: all_dead([forker.pid]))
 
 
 @local
