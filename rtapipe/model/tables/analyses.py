@@ -2,8 +2,12 @@
 
 import sqlalchemy as sa
 
+from rtapipe.model.outcomes import OUTCOMES
 from rtapipe.model.tables import columns as c
 from rtapipe.model.vocabulary import CANCEL_CAUSES, STATES
+
+# The indexes that serve lists take a row only when it ends, so an alert never waits for them.
+_ENDED = sa.text("ended_us IS NOT NULL")
 
 # Rows here name their type, event and observation with no foreign key: history outlives them.
 analysis = c.table(
@@ -11,6 +15,19 @@ analysis = c.table(
     "One run of a type on one time bin, position and energy bin.",
     sa.Index("analysis_by_slot", "scope", "analysis_type", "anchor", "part"),
     sa.Index("analysis_by_due", "due_us", sqlite_where=sa.text("due_us IS NOT NULL")),
+    sa.Index("analysis_by_type", "analysis_type", sqlite_where=_ENDED),
+    sa.Index("analysis_by_start", "analysis_type", "start_us", sqlite_where=_ENDED),
+    sa.Index(
+        "analysis_by_significance",
+        *("analysis_type", "significance"),
+        sqlite_where=sa.text("significance IS NOT NULL"),
+    ),
+    sa.Index(
+        "analysis_by_outcome",
+        *("scope", "is_current", "analysis_type", "state", "outcome", "significance"),
+        *("start_us", "ended_us"),
+        sqlite_where=_ENDED,
+    ),
     id=c.row_id(),
     analysis_type=c.word("Its type.", required=True),
     state=c.choice("How far it is.", STATES, required=True),
@@ -28,6 +45,11 @@ analysis = c.table(
     partial=c.flag("It ran on only some of its inputs."),
     origin=c.origin(),
     result_values=c.text("The values that its tool returned, as JSON."),
+    outcome=c.word(f"What `detected` and `observed` say in them: {', '.join(OUTCOMES)}.", 16),
+    significance=c.real("That one of its values, if it is a number."),
+    post_trials_significance=c.real("Likewise."),
+    flux_upper_limit=c.real("Likewise."),
+    lists_limits=c.whole("1 if its values have `upper_limits`."),
     reason=c.text("Why it failed, was cancelled or had no data."),
     cause=c.choice("What cancelled it.", CANCEL_CAUSES),
     priority=c.whole("Its type's priority.", required=True),

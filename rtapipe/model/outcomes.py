@@ -1,0 +1,34 @@
+"""The columns of `analysis` that repeat what its values say, so that no list has to read JSON."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+OUTCOMES = ("detected", "unstated", "undetected", "unobserved")  # the most telling first
+_NUMBERS = ("significance", "post_trials_significance", "flux_upper_limit")
+
+
+def columns(values: Mapping[str, Any] | None) -> dict[str, Any]:
+    """
+    >>> found = columns({"detected": False, "significance": 2, "flux_upper_limit": "none"})
+    >>> found["outcome"], found["significance"], found["flux_upper_limit"]
+    ('undetected', 2.0, None)
+    """
+    values = values or {}
+    return {name: _number(values.get(name)) for name in _NUMBERS} | {
+        "outcome": _outcome(values.get("detected"), values.get("observed")),
+        "lists_limits": bool(values.get("upper_limits")),
+    }
+
+
+def _outcome(detected: object, observed: object) -> str:
+    if detected == 1:
+        return "detected"
+    if observed == 0:
+        return "unobserved"
+    return "undetected" if detected == 0 else "unstated"
+
+
+def _number(value: Any) -> float | None:
+    is_number = type(value) in (int, float) and abs(value) <= sys.float_info.max
+    return float(value) if is_number else None
