@@ -34,10 +34,11 @@ def fill(db: Database, finished: int = 1_000_000, per_event: int = 100) -> None:
         db.run(
             f"""INSERT INTO analysis (id, analysis_type, state, event_id, trigger_id, scope, anchor,
                 part, start_us, stop_us, window_start_us, window_stop_us, created_us, ready_us,
-                ended_us, priority, queue, attempts, job_id, input_digest, result_values)
+                ended_us, priority, queue, attempts, job_id, input_digest, result_values,
+                outcome, significance)
             SELECT n, 'noop', 'succeeded', {event}, {joined("S", event)}, {joined("event ", event)},
                 0, {joined("", "n")}, {at}, {at}, {at}, {at}, {at}, {at}, {at} + 9000, 0, 'default',
-                1, n, '{"0" * 32}', '{{"significance": 1.5, "counts": 243}}'
+                1, n, '{"0" * 32}', '{{"significance": 1.5, "counts": 243}}', 'unstated', 1.5
             FROM {numbers} ORDER BY n"""
         )
         db.run(

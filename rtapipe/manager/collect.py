@@ -11,7 +11,7 @@ from rtapipe.job import Result, files, read_result
 from rtapipe.logic import results, states
 from rtapipe.logic.batch import Batch
 from rtapipe.manager.dispatch import Flight
-from rtapipe.model import Row
+from rtapipe.model import Row, outcomes
 from rtapipe.model.vocabulary import SUBMITTED
 from rtapipe.tasks import Report
 
@@ -129,10 +129,8 @@ def _store_job(batch: Batch, progress: Progress) -> None:
 
 
 def _succeed(batch: Batch, analysis: Row, result: Result) -> None:
-    values = json.dumps(result.values)
-    batch.db.update(
-        "analysis", [analysis.id], state="succeeded", result_values=values, ended_us=batch.now
-    )
+    found = {"result_values": json.dumps(result.values), **outcomes.columns(result.values)}
+    batch.db.update("analysis", [analysis.id], state="succeeded", ended_us=batch.now, **found)
     log.debug("analysis %d (%s) succeeded", analysis.id, analysis.analysis_type)
     results.accept(batch, analysis, result.alerts)
 

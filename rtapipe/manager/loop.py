@@ -278,10 +278,13 @@ class PipelineLoop(threading.Thread):
 
     def _beat(self, db: Database) -> None:
         queues = {name: each.health()._asdict() for name, each in self._queues.items()}
-        detail = json.dumps({"host": socket.gethostname(), "pid": os.getpid(), "queues": queues})
+        detail = {"host": socket.gethostname(), "pid": os.getpid(), "queues": queues}
+        for name, health in queues.items():
+            if health["trouble"] and not health["ready_slots"]:
+                detail["warning"] = f"queue {name} can run nothing: {health['trouble']}"
         with db.transaction(durable=False):
             db.execute("DELETE FROM heartbeat WHERE name = 'manager'")
-            db.insert("heartbeat", name="manager", at_us=times.now(), detail=detail)
+            db.insert("heartbeat", name="manager", at_us=times.now(), detail=json.dumps(detail))
         self._ask_errands()  # other clients write to the outbox too
 
 
