@@ -10,9 +10,8 @@ import zmq
 
 from benchmarks.harness import Figure
 from benchmarks.pipeline.rig import Rig, rig
-from rtapipe import times
+from rtapipe import fits, times
 from rtapipe.chains import wire
-from rtapipe.science import fits
 from rtapipe.times import SECOND
 
 RATE_HZ = 100_000

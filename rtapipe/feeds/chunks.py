@@ -14,10 +14,9 @@ from urllib.parse import quote
 import numpy as np
 from astropy.io import fits as astropy_fits
 
-from rtapipe import intervals, times
+from rtapipe import fits, intervals, times
 from rtapipe.client import files
 from rtapipe.intervals import Span
-from rtapipe.science import fits
 
 Columns = dict[str, Any]
 """Arrays of equal length, among them `time` and `energy_kev`."""

@@ -3,7 +3,7 @@
 from math import atan2, cos, degrees, hypot, radians, sin
 
 # The north galactic pole in ICRS, and the galactic longitude of the north celestial pole.
-_POLE_RA_DEG, _POLE_DEC_DEG, _POLE_LONGITUDE_DEG = 192.85948, 27.12825, 122.93192
+GALACTIC_POLE = 192.85948, 27.12825, 122.93192
 
 
 def _offset(ra1: float, dec1: float, ra2: float, dec2: float) -> tuple[float, float]:
@@ -30,5 +30,6 @@ def to_galactic(ra_deg: float, dec_deg: float) -> tuple[float, float]:
     >>> [round(angle, 3) for angle in to_galactic(83.6331, 22.0145)]
     [184.557, -5.784]
     """
-    distance, angle = _offset(_POLE_RA_DEG, _POLE_DEC_DEG, ra_deg, dec_deg)
-    return (_POLE_LONGITUDE_DEG - angle) % 360, 90 - distance
+    pole_ra, pole_dec, longitude = GALACTIC_POLE
+    distance, angle = _offset(pole_ra, pole_dec, ra_deg, dec_deg)
+    return (longitude - angle) % 360, 90 - distance

@@ -1,22 +1,27 @@
 """From any layout of HEALPix table to cells: pixels of mixed orders, each with a probability."""
 
 from collections.abc import Iterable, Iterator
-from io import BufferedIOBase
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from rtapipe import fits
 from rtapipe.errors import InputError
+from rtapipe.files import unpacking
 from rtapipe.sky import healpix
-from rtapipe.sky.fits import Table
 from rtapipe.sky.healpix import Floats, Integers
 
+MAX_MAP_BYTES = 2 * 2**30
+"""A map's size once unpacked. LVK's largest flat maps (nside 2048) take 1.5 GiB."""
 MAX_CELLS = 2**24
 """Real maps need some 20,000."""
 
 # Four siblings of a flat map become one cell if that moves less probability than this.
 _TOLERANCE = 1e-7
 _BLOCK_DEPTH = 8
+_MAX_ROW_BYTES = 2**28
+_NAME = "the sky map"
+_UNSEEN = -1.6375e30
 _FIRST_UNIQ = 4 ** np.arange(1, healpix.MAX_ORDER + 3)
 _PROBABILITY_COLUMNS = ("PROB", "PROBABILITY", "PROBDENSITY")
 
@@ -41,22 +46,66 @@ def joined(parts: Iterable[tuple[int, Integers, np.ndarray]]) -> Cells:
     return Cells(order, np.concatenate(pixels), np.concatenate(values, dtype=np.float64))
 
 
-def read(file: BufferedIOBase) -> tuple[Cells, tuple[float, float]]:
-    """A FITS map's cells, and the centre of its densest pixel."""
-    table = Table(file)
-    ordering = table.header.get("ORDERING", "NUNIQ" if "UNIQ" in table.columns else "missing")
-    if ordering not in ("NUNIQ", "NESTED", "NEST", "RING"):
-        raise InputError(f"not a HEALPix map: ORDERING is {ordering}, not NESTED, RING or NUNIQ")
-    if (frame := table.header.get("COORDSYS") or "C")[:2] not in ("C", "CE", "Q", "EQ", "IC", "FK"):
-        raise InputError(f"the sky map's COORDSYS is {frame}; only equatorial maps are read")
-    if ordering == "NUNIQ" or "PIXEL" in table.columns:
-        cells = _listed(table, ordering)
-        best = int(np.argmax(cells.probability / healpix.pixel_area(cells.order)))
-        return cells, healpix.positions(int(cells.order[best]), cells.pixel[[best]])[0]
-    cells, peak = _flat(table, ordering, total=1)
+class _Table:
+    """The table of a FITS map, read block by block so that it is never in memory whole."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._read, self._table = stream.read, fits.first_table(_NAME, stream.read)
+        self.number = self._table.number
+        rows, row_bytes = len(self._table), self._table.header["NAXIS1"]
+        if rows * row_bytes > MAX_MAP_BYTES or row_bytes > _MAX_ROW_BYTES:
+            raise InputError(
+                f"the sky map unpacks to {rows:,} rows of {row_bytes:,} bytes; the "
+                f"limit is {MAX_MAP_BYTES >> 30} GiB in all, and {_MAX_ROW_BYTES >> 20} MiB a row"
+            )
+        columns = self._table.columns.items()
+        self.lengths = {name: rows * each.repeat for name, each in columns if each.is_numeric}
+        if not any(self.lengths.values()):
+            raise InputError("the sky map's table holds no numbers")
+        self.ordering = self.word("ORDERING") or ("NUNIQ" if "UNIQ" in self.lengths else "missing")
+        if self.ordering not in ("NUNIQ", "NESTED", "NEST", "RING"):
+            raise InputError(
+                f"not a HEALPix map: ORDERING is {self.ordering}, not NESTED, RING or NUNIQ"
+            )
+        self.index: str | None = next(
+            (name for name in ("UNIQ", "PIXEL") if name in self.lengths), None
+        )
+        if self.ordering == "NUNIQ" or self.word("INDXSCHM") == "EXPLICIT":
+            self.index = self.index or next(iter(self.lengths))
+        if not (others := [name for name in self.lengths if name != self.index]):
+            raise InputError("the sky map has no column of probabilities")
+        self.column = next((name for name in _PROBABILITY_COLUMNS if name in others), others[0])
+
+    def word(self, key: str) -> str:
+        return str(self._table.header.get(key) or "").strip().upper()
+
+    def blocks(self, *columns: str) -> Iterator[list[np.ndarray]]:
+        return self._table.blocks(self._read, *columns)
+
+    def cleaned(self, values: np.ndarray) -> np.ndarray:
+        """Blank pixels (NaN or BAD_DATA) and rounding errors below zero count as zero."""
+        if not (lowest := values.min()) >= 0:
+            blank = np.isclose(values, self.number("BAD_DATA", _UNSEEN)) | (values < -1e30)
+            if np.any((values < -1e-9) & ~blank):
+                raise InputError(f"the sky map holds no probabilities: one value is {lowest:.3g}")
+            return np.where(values > 0, values, 0)
+        return values
+
+
+def read(file: BinaryIO) -> tuple[Cells, tuple[float, float], str]:
+    """A FITS map's cells, the centre of its densest pixel, and the frame that they are in."""
+    with unpacking(_NAME, file) as stream:
+        table = _Table(stream)
+        frame = table.word("COORDSYS")
+        if table.index:
+            cells = _listed(table, table.index)
+            best = int(np.argmax(cells.probability / healpix.pixel_area(cells.order)))
+            return cells, healpix.positions(int(cells.order[best]), cells.pixel[[best]])[0], frame
+        cells, peak = _flat(table, total=1)
     if 0 < (total := cells.probability.sum()) < 0.5:
-        return _flat(Table(file), ordering, total)
-    return cells, peak
+        with unpacking(_NAME, file) as stream:
+            cells, peak = _flat(_Table(stream), total)
+    return cells, peak, frame
 
 
 def _check_size(count: int) -> None:
@@ -64,35 +113,21 @@ def _check_size(count: int) -> None:
         raise InputError(f"the sky map needs more cells than the limit of {MAX_CELLS:,}")
 
 
-def _value_column(table: Table) -> str:
-    others = [name for name in table.columns if name not in ("UNIQ", "PIXEL")]
-    if not others:
-        raise InputError("the sky map has no column of probabilities")
-    return next((name for name in _PROBABILITY_COLUMNS if name in others), others[0])
-
-
-def _cleaned(values: np.ndarray) -> np.ndarray:
-    """Blank pixels (NaN, or HEALPix's -1.6375e30) and rounding errors below zero count as zero."""
-    if not (lowest := values.min()) >= 0:
-        if np.any((values < -1e-9) & (values > -1e30)):
-            raise InputError(f"the sky map holds no probabilities: one value is {lowest:.3g}")
-        return np.where(values > 0, values, 0)
-    return values
-
-
-def _listed(table: Table, ordering: str) -> Cells:
+def _listed(table: _Table, index: str) -> Cells:
     """A map whose rows name their pixels: multi-order, or a part of the sky at one order."""
-    index, column = "UNIQ" if ordering == "NUNIQ" else "PIXEL", _value_column(table)
-    if index not in table.columns or table.length(index) != table.length(column):
+    column, ordering = table.column, table.ordering
+    _check_size(table.lengths[index])
+    if table.lengths[index] != table.lengths[column]:
         raise InputError(f"the sky map has no {index} for each {column}")
-    _check_size(table.length(index))
     pixels, values = map(np.concatenate, zip(*table.blocks(index, column), strict=True))
-    pixels, values = pixels.astype(np.int64), _cleaned(values).astype(np.float64)
+    if pixels.dtype.kind == "f" and not ((abs(pixels) < 2**53) & (pixels % 1 == 0)).all():
+        raise InputError(f"the sky map's {index} is not a column of whole numbers")
+    pixels, values = pixels.astype(np.int64), table.cleaned(values).astype(np.float64)
     if ordering == "NUNIQ":
         cells = from_uniq(pixels, values)
         is_density = "DENS" in column
         return cells if is_density else cells._replace(probability=values)
-    order = healpix.order_of(table.integer("NSIDE"))
+    order = healpix.order_of(int(table.number("NSIDE")))
     if pixels.min() < 0 or pixels.max() >= 12 * 4**order:
         raise InputError("the sky map has a PIXEL beyond its NSIDE")
     if ordering == "RING":
@@ -101,19 +136,20 @@ def _listed(table: Table, ordering: str) -> Cells:
     return joined([(order, pixels, values)])
 
 
-def _flat(table: Table, ordering: str, total: float) -> tuple[Cells, tuple[float, float]]:
+def _flat(table: _Table, total: float) -> tuple[Cells, tuple[float, float]]:
     """A whole-sky map whose values sum to `total` or more."""
-    column = _value_column(table)
-    count = table.length(column)
+    count, ordering = table.lengths[table.column], table.ordering
     order = max(0, (count // 12).bit_length() - 1) // 2
     if count != 12 * 4**order:
         raise InputError(f"the sky map has {count:,} pixels: not 12 nside² for a power of two")
+    if (nside := table.number("NSIDE", 2**order)) != 2**order:
+        raise InputError(f"the sky map has {count:,} pixels, which is not the sky at NSIDE {nside}")
     peak_value, peak_pixel = -1.0, 0
 
     def blocks() -> Iterator[tuple[int, np.ndarray]]:
         nonlocal peak_value, peak_pixel
-        for start, values in _even_blocks(table, column, min(count, 3 * 4**_BLOCK_DEPTH)):
-            values = _cleaned(values)
+        for start, values in _even_blocks(table, min(count, 3 * 4**_BLOCK_DEPTH)):
+            values = table.cleaned(values)
             if values[best := int(values.argmax())] > peak_value:
                 peak_value, peak_pixel = values[best], start + best
             if values[best] > _TOLERANCE * total / count:
@@ -134,10 +170,10 @@ def _flat(table: Table, ordering: str, total: float) -> tuple[Cells, tuple[float
     return joined(parts or [(order, peak, np.zeros(1))]), healpix.positions(order, peak)[0]
 
 
-def _even_blocks(table: Table, column: str, size: int) -> Iterator[tuple[int, np.ndarray]]:
-    """A column cut into blocks of one size, each with the number of its first value."""
+def _even_blocks(table: _Table, size: int) -> Iterator[tuple[int, np.ndarray]]:
+    """The values cut into blocks of one size, each with the number of its first value."""
     start, held, waiting = 0, 0, []
-    for (values,) in table.blocks(column):
+    for (values,) in table.blocks(table.column):
         waiting.append(values)
         if (held := held + len(values)) >= size:
             values, held = np.concatenate(waiting), held % size

@@ -7,13 +7,14 @@ import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rtapipe.errors import InputError
-from rtapipe.sky import cells, grids, healpix
+from rtapipe.files import open_plain
+from rtapipe.sky import cells, frames, grids, healpix
 from rtapipe.sky.cells import Cells
 from rtapipe.sky.healpix import MAX_ORDER, Floats, Integers
 
@@ -51,18 +52,39 @@ class SkyMap:
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
-        """A HEALPix FITS file: flat or multi-order, nested or ring, gzipped or not."""
-        try:
-            with Path(path).open("rb") as file:
-                return cls(*cells.read(file))
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        """A HEALPix FITS file: flat or multi-order, in any ordering and frame, gzipped or not."""
+        with open_plain(path) as file:
+            try:
+                return cls._from_fits(file)
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from None
 
     @classmethod
     def from_fits_bytes(cls, data: bytes) -> Self:
-        return cls(*cells.read(io.BytesIO(data)))
+        return cls._from_fits(io.BytesIO(data))
+
+    @classmethod
+    def _from_fits(cls, file: BinaryIO) -> Self:
+        content, peak, name = cells.read(file)
+        skymap = cls(content, peak)
+        return skymap._in_icrs(frame) if (frame := frames.named(name)) else skymap
+
+    def _in_icrs(self, frame: frames.Frame) -> Self:
+        """A map in another frame, sampled on cells one order finer than those that they touch."""
+        order, pixel, _ = self._compact()
+        dx, dy = np.array([[0.5, 0, 0, 1, 1], [0.5, 0, 1, 0, 1]])[..., None]
+        marks = frame.to_icrs(*np.degrees(healpix.angles(order, pixel, dx, dy)))
+        marked = healpix.pixel_at(MAX_ORDER, *marks)
+        parts, pixels, level = [], np.arange(12), 0
+        while len(pixels):
+            split = np.isin(pixels, marked[:, order >= level] >> 2 * (MAX_ORDER - level))
+            split &= level < MAX_ORDER
+            centres = frame.from_icrs(*np.degrees(healpix.angles(level, pixels[~split])))
+            density = self.density_at(*centres)
+            parts.append((level, pixels[~split], density * healpix.pixel_area(level)))
+            pixels, level = healpix.children(pixels[split]), level + 1
+        ra, dec = frame.to_icrs(*self.peak)
+        return type(self)(cells.joined(parts), (float(ra), float(dec)))
 
     @classmethod
     def from_circle(cls, ra_deg: float, dec_deg: float, radius90_deg: float) -> Self:
@@ -83,12 +105,7 @@ class SkyMap:
 
     def to_bytes(self) -> bytes:
         """Under 750 kB. Past 60,000 cells, those of least probability are merged."""
-        content = Cells(
-            self._order, self._start >> 2 * (MAX_ORDER - self._order), self._probability
-        )
-        threshold = 4 / _STORED_CELLS
-        while len(content.pixel) > _STORED_CELLS:
-            content, threshold = self._resampled(threshold), threshold * 2
+        content = self._compact()
         uniq = (4 << 2 * content.order) + content.pixel
         density = content.probability / healpix.pixel_area(content.order)
         body = np.diff(uniq, prepend=0).astype("<i8").tobytes() + density.astype("<f4").tobytes()
@@ -207,6 +224,13 @@ class SkyMap:
         shift = 2 * (MAX_ORDER - order)
         between = self._cumulative(pixels + 1 << shift) - self._cumulative(pixels << shift)
         return np.maximum(between, 0)
+
+    def _compact(self) -> Cells:
+        pixel = self._start >> 2 * (MAX_ORDER - self._order)
+        content, threshold = Cells(self._order, pixel, self._probability), 4 / _STORED_CELLS
+        while len(content.pixel) > _STORED_CELLS:
+            content, threshold = self._resampled(threshold), threshold * 2
+        return content
 
     def _resampled(self, threshold: float) -> Cells:
         """The map in cells that are split only while they hold more than `threshold`."""

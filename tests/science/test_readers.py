@@ -3,9 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from rtapipe import times
+from rtapipe import fits, times
 from rtapipe.errors import InputError
-from rtapipe.science import fits, simulate
+from rtapipe.science import simulate
 from rtapipe.science.bursts.counting import count_photons
 from rtapipe.science.readers import Band, ogip, open_data
 from rtapipe.series import Bin, Bins, Events, EventSource

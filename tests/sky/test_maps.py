@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from astropy import units as u
+from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy_healpix import HEALPix
 
@@ -64,6 +65,17 @@ LAYOUTS = {
         ORDERING="RING",
         NSIDE=32,
     ),
+    "explicit": lambda: fits_bytes(
+        {"IPIX": np.arange(12288, dtype="u8")[::-1], "T": blob(32, "nested")[::-1]},
+        ORDERING="NESTED",
+        INDXSCHM="EXPLICIT",
+        NSIDE=32,
+    ),
+    "own blanks": lambda: fits_bytes(
+        {"PROB": np.where(blob(32, "ring") > 1e-12, blob(32, "ring"), -999)},
+        ORDERING="RING",
+        BAD_DATA=-999.0,
+    ),
     "multiorder": lambda: fits_bytes(
         {"UNIQ": 4096 + np.arange(12288), "PROBDENSITY": blob(32, "nested")}, ORDERING="NUNIQ"
     ),
@@ -88,6 +100,25 @@ def test_a_fine_smooth_map_keeps_its_area_when_read_and_stored(ordering):
     stored = SkyMap.from_bytes(skymap.to_bytes())
     assert stored.area_deg2(0.9) == pytest.approx(area90(values), rel=5e-3)
     assert stored.peak == skymap.peak
+
+
+@pytest.mark.parametrize(("name", "frame"), [("G", "galactic"), ("E", "barycentricmeanecliptic")])
+@pytest.mark.parametrize(("nside", "sigma_deg"), [(32, 10), (128, 15), (128, 1)])
+def test_a_map_in_another_frame_is_turned_to_icrs(name, frame, nside, sigma_deg):
+    values = blob(nside, "ring", sigma_deg)
+    skymap = SkyMap.from_fits_bytes(fits_bytes({"PROB": values}, ORDERING="RING", COORDSYS=name))
+    centre = SkyCoord(100, -50, unit="deg", frame=frame).icrs
+    ra, dec = centre.ra.deg, centre.dec.deg
+    assert separation_deg(ra, dec, *skymap.peak) < 45 / nside
+    assert skymap.area_deg2(0.9) == pytest.approx(area90(values), rel=0.02)
+    assert skymap.probability_in([(ra, dec, 2.146 * sigma_deg)]) == pytest.approx(0.9, abs=0.01)
+
+
+def test_one_galactic_pixel_stays_where_it_is():
+    content = fits_bytes({"UNIQ": [4 * 4**10 + 123_456], "PROBDENSITY": [1.0]}, COORDSYS="GALACTIC")
+    skymap = SkyMap.from_fits_bytes(content)
+    centre = SkyCoord(*healpix.positions(10, np.array([123_456]))[0], unit="deg", frame="galactic")
+    assert skymap.probability_in([(centre.icrs.ra.deg, centre.icrs.dec.deg, 0.08)]) > 0.99
 
 
 def test_even_noise_is_stored_in_bounded_space():
@@ -179,7 +210,8 @@ BAD_MAPS = [
     ("more cells", lambda: LAYOUTS["multiorder"]().replace(b"%20d" % 12288, b"%20d" % 2**25)),
     ("header is over the limit", lambda: gzip.compress(b"SIMPLE  =" + b" " * 2**22)),
     ("ORDERING is missing", lambda: fits_bytes({"PROB": np.ones(12)})),
-    ("only equatorial", lambda: flat([1] * 12, COORDSYS="G")),
+    ("COORDSYS is FK4", lambda: flat([1] * 12, COORDSYS="FK4")),
+    ("not the sky at NSIDE 2", lambda: flat([1] * 12, NSIDE=2, OBJECT="PARTIAL")),
     ("13 pixels", lambda: flat([1] * 13)),
     ("sum to 0", lambda: flat([0] * 12)),
     ("sum to inf", lambda: flat([np.inf] + [1] * 11)),

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from rtapipe.errors import InputError
+from rtapipe.files import open_binary
 from rtapipe.science.cherenkov.geometry import Circle, Plane
-from rtapipe.science.files import open_binary
 from rtapipe.science.readers.columns import Columns
 
 _RANGES = {"ra": (-180, 360), "dec": (-90, 90), "radius": (0, 30)}

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from rtapipe import times
-from rtapipe.science import fits
+from rtapipe import fits, times
 from rtapipe.science.cherenkov.skymap import SkyMap
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rtapipe import intervals
+from rtapipe import fits, intervals
 from rtapipe.intervals import Span
 from rtapipe.job import Job
-from rtapipe.science import fits
 from rtapipe.science.cherenkov.geometry import Plane
 from rtapipe.science.cherenkov.response import Response, Responses, column
 from rtapipe.series import Events
@@ -107,12 +106,8 @@ def _live_share(table: fits.Table) -> float:
 
 
 def _number(table: fits.Table, name: str, low: float, high: float) -> float:
-    value = table.keyword(name)
-    try:
-        if low <= float(value) <= high:
-            return float(value)
-    except ValueError:
-        pass
+    if low <= (value := table.number(name)) <= high:
+        return float(value)
     raise table.error(f"has {name} = {value}, not a number from {low:g} to {high:.3g}")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rtapipe.science import fits
+from rtapipe import fits
 from rtapipe.science.statistics import Floats
 
 # Spellings that GADF files use, and their worth in TeV, cm2 and degrees.
@@ -23,13 +23,14 @@ _SINGLE_OFFSET_FIELD_DEG = 1.5  # MAGIC gives one offset, and triggers little be
 _STEPS_PER_DECADE = 50
 
 
-def column(table: fits.Table, name: str, unit: str, rows: fits.Rows = fits.EVERY_ROW) -> Floats:
-    """A column in `TeV`, `cm2` or `deg`. One that names no unit has the format's own."""
+def column(table: fits.Table, name: str, unit: str, rows: fits.Rows | None = None) -> Floats:
+    """Arrays, or `rows` of numbers, in `TeV`, `cm2` or `deg`. The default unit is the format's."""
     spellings = _UNITS[unit]
     written = table.unit(name).lower() or next(iter(spellings))
     if written not in spellings:
         raise table.error(f"has {name} in {table.unit(name)}, which cannot be read as {unit}")
-    return table.column(name, rows).astype(np.float64) * spellings[written]
+    values = table[name] if rows is None else table.column(name, rows)
+    return values.astype(np.float64) * spellings[written]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +55,13 @@ class _Grid:
         self.offset_low, self.offset_high = self.edges("THETA", "deg")
         self.offsets = (self.offset_low + self.offset_high) / 2
         self.shape = (len(self.offsets), len(self.energy_low))
+        if not (np.append(self.energy_low, self.energy_high) > 0).all():
+            raise table.error("is damaged: its energies are not all positive")
 
     def edges(self, axis: str, unit: str) -> tuple[Floats, Floats]:
         low, high = (column(self.table, f"{axis}_{end}", unit).ravel() for end in ("LO", "HI"))
+        if low.shape != high.shape or not np.isfinite(high - low).all():
+            raise self.table.error(f"is damaged: {axis}_LO and {axis}_HI are no edges of bins")
         return low, high
 
     def values(self, name: str, unit: str | None = None, depth: tuple[int, ...] = ()) -> Floats:
@@ -117,7 +122,7 @@ class Response:
 
     @property
     def _fixed_cut(self) -> float:
-        return float(self._area_table.header.get("RAD_MAX") or 0)
+        return self._area_table.number("RAD_MAX", 0)
 
     def rad_max(self, offset: float, band: Band) -> tuple[Callable[[Floats], Floats], float]:
         """A point-like response's cut as a function of measured energy, and its widest value."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from rtapipe.errors import InputError
-from rtapipe.science.files import open_binary
+from rtapipe.files import open_binary
 from rtapipe.science.readers.gwosc import hdf5
 
 MAX_BANK_BYTES = 2 << 30

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from rtapipe.science import fits
-from rtapipe.science.files import open_binary
+from rtapipe import fits, times
+from rtapipe.files import open_binary
 from rtapipe.science.readers import gwosc, ogip, text
 from rtapipe.science.readers.gwosc import StrainFile
 from rtapipe.science.readers.kinds import Band, CountFile, PhotonFile
 
 __all__ = ["Band", "CountFile", "PhotonFile", "StrainFile", "open_data"]
+
+times.leap_seconds()  # now, or every forked job would spend 20 ms on importing their table
 
 
 def open_data(path: str | Path) -> PhotonFile | CountFile | StrainFile:

@@ -10,8 +10,8 @@ import numpy as np
 
 from rtapipe import intervals, times
 from rtapipe.errors import InputError
+from rtapipe.files import open_binary
 from rtapipe.intervals import Span
-from rtapipe.science.files import open_binary
 from rtapipe.series import Series
 from rtapipe.series.arrays import runs
 

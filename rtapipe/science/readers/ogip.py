@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rtapipe import intervals
+from rtapipe import fits, intervals
 from rtapipe.intervals import Span
-from rtapipe.science import fits
 from rtapipe.science.readers.kinds import (
     ALL_ENERGIES,
     Band,
@@ -51,7 +50,7 @@ class _Channels:
     def __init__(self, table: fits.Table) -> None:
         if not len(table):
             raise table.error("lists no channel")
-        self.first = int(table["CHANNEL"][0])
+        self.first = table.column("CHANNEL")[:1].astype(np.intp)
         self.low, self.high = (_kev(table, edge, "keV") for edge in ("E_MIN", "E_MAX"))
         self.range = Band(float(self.low.min()), float(self.high.max()))
 
@@ -61,8 +60,8 @@ class _TaggedPhotons:
 
     def __init__(self, table: fits.Table, channels: _Channels, good: list[Span]) -> None:
         self._table, self._first_channel, self._good = table, channels.first, good
-        dead_s = np.full(len(channels.low), float(table.header.get("EVT_DEAD") or 0))
-        dead_s[-1] = table.header.get("EVTDEDHI") or dead_s[-1]  # the overflow channel
+        dead_s = np.full(len(channels.low), table.number("EVT_DEAD", 0), float)
+        dead_s[-1] = table.number("EVTDEDHI", 0) or dead_s[-1]  # the overflow channel
         self._by_channel = {
             "low_kev": channels.low.astype(np.float32),
             "high_kev": channels.high.astype(np.float32),
@@ -102,7 +101,7 @@ class _MeasuredPhotons:
         table, rows = self._table, self._table.rows_near(span)
         unit = "MeV" if table.header.get("TELESCOP") == "AGILE" else "TeV"
         energy = _kev(table, "ENERGY", unit, rows)
-        dead_fraction = 1 - float(table.header.get("DEADC") or 1)
+        dead_fraction = 1 - (table.number("DEADC", 1) or 1)
         dead_s = dead_fraction * intervals.length(self._good) / SECOND / max(len(table), 1)
         columns = photon_columns(table.times("TIME", rows), energy, dead_s)
         yield Events.of(columns, intervals.clip(self._good, *span), span)
@@ -120,7 +119,7 @@ class _Spectra:
             raise table.error("is damaged: its rows are not in time order")
         rows = ending_in(stops, span)
         spectra, chosen = (
-            table.column("COUNTS", rows),
+            table.arrays("COUNTS", rows),
             band.overlaps(self._channels.low, self._channels.high),
         )
         if spectra.shape[1:] != chosen.shape:

@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rtapipe import intervals, times
 from rtapipe.errors import InputError
+from rtapipe.fits import Clock
 from rtapipe.intervals import Span
-from rtapipe.science.fits import Clock
 from rtapipe.science.readers.columns import Columns
 from rtapipe.science.readers.kinds import (
     ALL_ENERGIES,

@@ -6,10 +6,10 @@ import tempfile
 import numpy as np
 from astropy.io import fits
 
+from rtapipe import fits as fast_fits
 from rtapipe import times
 from rtapipe.job import InputSpec
 from rtapipe.job.testing import run_wrapper
-from rtapipe.science import fits as fast_fits
 from rtapipe.science.cherenkov.geometry import Plane
 from rtapipe.science.cherenkov.reader import Exposure, Pointing
 from rtapipe.series import Events

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from rtapipe.science import fits
+from rtapipe import fits
 from rtapipe.science.cherenkov.geometry import Circle, Plane, fit_acceptance, reflected_regions
 from rtapipe.science.cherenkov.response import Band, Response
 from rtapipe.science.cherenkov.simulate import Simulator

@@ -9,9 +9,9 @@ from astropy.io import fits as astropy_fits
 from astropy.time import Time
 from astropy.utils import iers
 
-from rtapipe import times
+from rtapipe import files, fits, times
 from rtapipe.errors import InputError
-from rtapipe.science import files, fits, span_of
+from rtapipe.science import span_of
 
 TTE = "grb/glg_tte_n5_bn170817529_v00.fit"
 
@@ -54,7 +54,62 @@ def test_clocks_agree_with_astropy_across_leap_seconds(header, scale):
         moments = (zero.tai + (Time(readings, format="gps") - Time(0, format="gps"))).utc.datetime
     clock = fits.Clock.of(header)
     assert np.abs(clock.instants(readings) - [*map(times.parse, moments)]).max() <= 1
-    assert clock.reading(clock.instant(5e8)) == pytest.approx(5e8, abs=1e-6)
+    assert clock.reading(int(clock.instants([5e8])[0])) == pytest.approx(5e8, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "reading"),
+    [
+        ({"MJDREF": 57000.25, "MJDREFI": 57000}, "s", 0),
+        ({"MJDREF": 1.0, "MJDREFI": 57000, "MJDREFF": 0.25}, "s", 0),
+        ({"JDREF": 2457000.75}, None, 0),
+        ({"JDREFI": 2457000, "JDREFF": 0.5, "DATEREF": "2000-01-01"}, "h", 6),
+        ({"DATEREF": "2014-12-09T05:00:00", "TIMEOFFS": 3000}, "s", 600),
+        ({"MJDREF": 57000, "TIMEUNIT": "d", "TIMEZERO": 0.125}, "s", 10_800),
+        ({"MJDREF": 57000, "TIMEZERI": 21_599, "TIMEZERF": 0.5}, "s", 0.5),
+        ({"MJDREF": 0, "TIMESYS": "UTC"}, "d", 57000.25),
+        ({"MJDREF": 57000.25, "TIMESYS": "TT(TAI)"}, "s", 67.184),
+    ],
+)
+def test_every_spelling_of_a_clock(tmp_path, header, unit, reading):
+    table = written(tmp_path, astropy_fits.Column("TIME", "D", unit, array=[reading]), **header)
+    assert table.times().tolist() == [times.parse("2014-12-09T06:00")]
+
+
+def written(folder, *columns, **header):
+    unit = astropy_fits.BinTableHDU.from_columns(columns)
+    unit.header.update(header)
+    unit.writeto(folder / "table.fits")
+    return fits.read(folder / "table.fits").tables[0]
+
+
+def test_columns_of_every_kind_and_long_strings(tmp_path):
+    column, note = astropy_fits.Column, "it's " * 40 + "long"
+    table = written(
+        tmp_path,
+        column("ragged", "PJ()", array=[[1], [2, 3]]),
+        column("bits", "11X", array=np.ones((2, 11), bool)),
+        column("text", "3A", array=["abc", "d"]),
+        column("flag", "L", array=[True, False]),
+        column("u16", "I", bzero=2**15, array=np.array([0, 65535], "u2")),
+        column("u64", "K", bzero=2**63, array=np.array([1, 2**64 - 1], "u8")),
+        column("holed", "J", null=-9, array=[-9, 4]),
+        column("scaled", "I", array=[2, 4]),
+        column("cube", "6E", dim="(3,2)", array=np.arange(12).reshape(2, 2, 3)),
+        NOTE=note,
+        TSCAL8=0.25,
+        TZERO8=10,
+    )
+    assert table.header["NOTE"] == note
+    assert table["flag"].tolist() == [True, False]
+    assert (table["u16"].tolist(), table["u64"].tolist()) == ([0, 65535], [1, 2**64 - 1])
+    np.testing.assert_array_equal(table["holed"], [np.nan, 4])
+    assert table["scaled"].tolist() == [10.5, 11]
+    assert table["cube"].tolist() == np.arange(12).reshape(2, 2, 3).tolist()
+    with pytest.raises(InputError, match="not numbers of a fixed length"):
+        table["ragged"]
+    with pytest.raises(InputError, match="6 values of cube in a row"):
+        table.column("cube")
 
 
 def test_a_leap_second_keeps_photons_in_order():
@@ -149,7 +204,7 @@ def test_a_file_is_closed_as_soon_as_it_is_unused(data):
 
 
 def test_the_rows_near_a_span_in_a_table_out_of_order(data, monkeypatch):
-    monkeypatch.setattr(fits, "_ROWS_AT_ONCE", 1000)
+    monkeypatch.setattr(fits.table, "_ROWS_AT_ONCE", 1000)
     table = fits.read(data / "iact/gps_baseline_110380.fits").table("EVENTS")
     every = table.times()
     start, stop = int(every.min()) + 100_000_000, int(every.min()) + 110_000_000

@@ -1,0 +1,105 @@
+"""From the readings of a time column to instants: chapter 9 of the standard, and OGIP/93-003."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rtapipe import times
+from rtapipe.errors import InputError
+from rtapipe.fits.headers import Header, number
+
+_SECONDS_IN = {"s": 1, "sec": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "d": 86_400}
+_SECONDS_IN |= {"second": 1, "seconds": 1, "day": 86_400, "days": 86_400}
+ORIGINS = ("MJDREFI", "MJDREF", "JDREFI", "JDREF", "DATEREF")
+
+_AHEAD_OF_TAI = dict.fromkeys(("TT", "TDT", "ET"), 32_184_000) | {"TAI": 0, "GPS": -19_000_000}
+_EARLIEST, _LATEST = -25_000 * times.DAY, 200_000 * times.DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """A time column's scale: `zero` is on TAI, or on UTC for a clock with no leap seconds."""
+
+    zero: int
+    unit: int = times.SECOND
+    counts_leaps: bool = True
+
+    @classmethod
+    def named(cls, name: str) -> "Clock":
+        """One of the numeric clocks of `rtapipe.times`, for whole columns."""
+        zero = times.from_clock(0, name)
+        if name in ("gps", "met"):
+            return cls(times.utc_to_tai(zero))
+        return cls(zero, times.DAY if name == "mjd" else times.SECOND, counts_leaps=False)
+
+    @classmethod
+    def of(cls, header: Header, column_unit: str = "") -> "Clock":
+        """From one of the `ORIGINS`, TIMESYS, TIMEUNIT, and TIMEZERO or TIMEOFFS."""
+        if header.get("TELESCOP") == "AGILE":  # says TT, but counts calendar seconds
+            return cls.named("tt")
+        unit_name = str(header.get("TIMEUNIT") or "s").lower()
+        if unit_name not in _SECONDS_IN:
+            raise InputError(f"TIMEUNIT is {unit_name}; it must be s, min, h or d")
+        offset = _split(header, "TIMEZERO", "TIMEZER") or (number(header, "TIMEOFFS", 0),)
+        shift = sum(_micros(part, _SECONDS_IN[unit_name]) for part in offset)
+        unit = times.micros(_SECONDS_IN.get(column_unit.lower(), _SECONDS_IN[unit_name]))
+        system = str(header.get("TIMESYS") or "UTC").upper().partition("(")[0]  # as in TT(TAI)
+        if system in _AHEAD_OF_TAI:
+            return cls(_origin(header) - _AHEAD_OF_TAI[system] + shift, unit)
+        if system != "UTC":
+            raise InputError(f"TIMESYS is {system}; it must be UTC, TT, TAI or GPS")
+        if unit == times.DAY:  # a day of UTC holds its leap second
+            return cls(_origin(header) + shift, unit, counts_leaps=False)
+        return cls(times.utc_to_tai(_origin(header)) + shift, unit)
+
+    def reading(self, instant: int) -> float:
+        """The lowest reading that rounds to an instant."""
+        counted = times.utc_to_tai(instant) if self.counts_leaps else instant
+        return (counted - self.zero - 0.5) / self.unit
+
+    def instants(self, readings: ArrayLike) -> NDArray[np.int64]:
+        """Readings in Unix microseconds. A leap second collapses onto its end."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            elapsed = np.multiply(readings, self.unit, dtype=np.float64)
+        if not elapsed.size:
+            return elapsed.astype(np.int64)
+        first, last = (self.zero + float(end) for end in (elapsed.min(), elapsed.max()))
+        if not _EARLIEST < first <= last < _LATEST:
+            raise InputError("a time is not a number, or lies centuries from now")
+        counted: NDArray[np.int64] = np.rint(elapsed, out=elapsed).astype(np.int64)
+        counted += self.zero
+        if not self.counts_leaps:
+            return counted
+        early, late = round(first) - times.SECOND, round(last) + times.SECOND
+        offset = early - times.tai_to_utc(early)
+        if late - times.tai_to_utc(late) == offset:
+            counted -= offset
+            return counted
+        changes, offsets = map(np.array, times.leap_seconds())
+        era = np.maximum(np.searchsorted(changes + offsets, counted, "right") - 1, 0)
+        return np.minimum(counted - offsets[era], np.r_[changes[1:], late][era])  # type: ignore[no-any-return]
+
+
+def _origin(header: Header) -> int:
+    """The calendar time of a reading of zero, on the header's own time scale."""
+    for key, mjd_zero in (("MJDREF", 0), ("JDREF", 2_400_000.5)):
+        if days := _split(header, key, key):
+            whole = _micros(days[0] - mjd_zero - times.to_clock(0, "mjd"), 86_400)
+            return whole + sum(_micros(fraction, 86_400) for fraction in days[1:])
+    if "DATEREF" not in header:
+        raise InputError("the header has no MJDREF, JDREF or DATEREF to say where time starts")
+    return times.parse(str(header["DATEREF"]))
+
+
+def _split(header: Header, single: str, stem: str) -> tuple[float, ...]:
+    """The parts of a value that may come as an integer and a fraction, which together prevail."""
+    parts = [key for key in (f"{stem}I", f"{stem}F") if key in header]
+    keys = [single] if len(parts) < 2 and single in header else parts
+    return tuple(number(header, key) for key in keys)
+
+
+def _micros(value: float, seconds: float) -> int:
+    if abs(value) * seconds > 1e12:
+        raise InputError("its origin lies millennia from now")
+    return round(value * times.micros(seconds))

@@ -1,0 +1,85 @@
+"""The cards of a FITS header, and the size of the data that they describe."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rtapipe.errors import InputError
+
+MAGIC = b"SIMPLE  ="
+BLOCK = 2880
+MAX_HEADER_BYTES = 2 << 20
+Header = dict[str, Any]
+
+_CARD = 80
+_STRING = re.compile(r"\s*'((?:[^']|'')*)'")
+
+
+def read_header(name: object, read: Callable[[int], bytes], start: bytes = MAGIC) -> Header:
+    """The next header of a file. Of a keyword that comes twice the first counts, as in CFITSIO."""
+    header: Header = {}
+    for number in range(MAX_HEADER_BYTES // BLOCK):
+        block = read(BLOCK)
+        if not number and not start.startswith(block[: len(start)]):
+            raise InputError(f"{name} is not a FITS file")
+        if len(block) < BLOCK:
+            raise InputError(f"{name} is truncated: it lacks a header, or the end of one")
+        text = block.decode("latin-1")
+        for card in range(0, BLOCK, _CARD):
+            key = text[card : card + 8].rstrip()
+            if text[card + 8] == "=":
+                header.setdefault(key, _value(text[card + 9 : card + _CARD]))
+            elif key == "CONTINUE" and str(header[last := next(reversed(header))]).endswith("&"):
+                header[last] = header[last][:-1] + str(_value(text[card + 9 : card + _CARD]))
+            elif key == "END":
+                return header
+    raise InputError(f"{name}: a header is over the limit of {MAX_HEADER_BYTES >> 20} MiB")
+
+
+def data_size(name: object, header: Header) -> int:
+    """The bytes that follow a header, with a table's heap and without the padding."""
+
+    def count(key: str, default: int | None = None) -> int:
+        if type(value := header.get(key, default)) is not int or (value < 0 and key != "BITPIX"):
+            raise InputError(f"{name} is damaged: a header has no whole number for {key}")
+        return value
+
+    axes = [count(f"NAXIS{axis + 1}") for axis in range(count("NAXIS"))]
+    item_bytes, groups = abs(count("BITPIX")) // 8, count("GCOUNT", 1)
+    if header.get("XTENSION") == "BINTABLE" and (len(axes), item_bytes, groups) != (2, 1, 1):
+        raise InputError(f"{name} is damaged: a table's header does not describe rows of bytes")
+    return item_bytes * groups * (count("PCOUNT", 0) + math.prod(axes)) if axes else 0
+
+
+def number(header: Header, key: str, default: float | None = None) -> float:
+    """A keyword's finite value. FITS allows a Fortran exponent, and some writers quote numbers."""
+    value = _value(str(default if header.get(key) is None else header[key]))
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    raise InputError(f"no number for {key}")
+
+
+def to_bytes(header: Mapping[str, Any]) -> bytes:
+    """For short, plain values."""
+    text = "".join(f"{key:8}= {_text(value)}".ljust(_CARD) for key, value in header.items()) + "END"
+    return text.encode("ascii") + b" " * (-len(text) % BLOCK)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return f"'{value:8}'"
+    return ("FT"[value] if isinstance(value, bool) else str(value).upper()).rjust(20)
+
+
+def _value(text: str) -> Any:
+    if string := _STRING.match(text):
+        return string[1].replace("''", "'").rstrip()
+    text = text.partition("/")[0].strip()
+    if text in ("T", "F"):
+        return text == "T"
+    try:
+        value = int(text) if text.lstrip("+-").isdecimal() else float(text.replace("D", "E"))
+        return value if math.isfinite(value) else text
+    except (ValueError, OverflowError):
+        return text or None
