@@ -29,8 +29,9 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
     names = sorted(known)
     message = f"unknown {kind} {name!r}"
-    if closest := difflib.get_close_matches(name, names, n=1):
-        return f"{message}; the closest is {closest[0]!r}"
+    spelt = {each.lower(): each for each in names}
+    if closest := difflib.get_close_matches(name.lower(), spelt, n=1):
+        return f"{message}; the closest is {spelt[closest[0]]!r}"
     if 0 < len(names) <= 12:
         return f"{message}; choose from {', '.join(names)}"
     return message

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -15,21 +17,34 @@ FILE_NAME = "rtapipe.toml"
 MAIN_PIPELINE = "main"
 PASSWORD_VARIABLE = "RTAPIPE_DB_PASSWORD"
 
+# What a line that is not TOML most likely suffers from.
+_SLIPS = {
+    r"\\": "; write a path with /, not \\",
+    "[\u2018-\u201e]": '; use straight quotes (")',
+    "\u00a0": "; it holds a no-break space",
+    r"=\s*[^\s\"'\[{]": "; text needs quotes, and true and false are lower case",
+}
+
 
 class Section(BaseModel):
     """A table of the settings file. A misspelt key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 S = TypeVar("S", bound=BaseModel)
+
+
+def _own_cpus() -> int:
+    """A container or an allocation may have fewer than its host."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class QueueSettings(Section):
     """Where the jobs of one queue run."""
 
     mode: Literal["local", "slurm", "sbatch"] = "local"
-    slots: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1)
+    slots: int = Field(default_factory=_own_cpus, ge=1)
     partition: str | None = None
     reservation: str | None = None
     account: str | None = None
@@ -97,18 +112,15 @@ class Settings:
         self.home = self.path.parent
         if not self.path.exists():
             raise ConfigurationError(f"there is no {path}; run `rtapipe init`, or give --config")
-        try:
-            content = tomllib.loads(read_text(self.path))
-        except tomllib.TOMLDecodeError as error:
-            raise ConfigurationError(f"{self.path.name}: {error}") from None
-        self._file = self._validate(_File, content)
+        self._content = _read_toml(self.path)
+        self._file = self._validate(_File, self._content)
         has_main = self._file.model_fields_set & _PipelineSection.model_fields.keys()
         sections = {MAIN_PIPELINE: self._file} if has_main else {}
         self._refuse_twins("pipeline", [*sections, *self._file.pipelines])
         self._refuse_twins("queue", list(self._file.queues))
         self.pipelines = {
             name.lower(): self._pipeline(name, section)
-            for name, section in {**sections, **self._file.pipelines}.items()
+            for name, section in (sections | self._file.pipelines).items()
         }
         self.queues = {"default": QueueSettings()} | {
             name.lower(): queue for name, queue in self._file.queues.items()
@@ -135,32 +147,24 @@ class Settings:
 
     def hide_secrets(self) -> None:
         """Take what `*_env` settings name out of the environment, which jobs inherit."""
-
-        def named_in(value: Any) -> set[str]:
-            pairs = value.items() if isinstance(value, dict) else ()
-            direct = {item for key, item in pairs if key.endswith("_env") and isinstance(item, str)}
-            inner = (
-                value.values() if isinstance(value, dict) else value if type(value) is list else ()
-            )
-            return direct.union(*map(named_in, inner))
-
-        for name in ({PASSWORD_VARIABLE} | named_in(self._file.model_dump())) & os.environ.keys():
+        for name in {PASSWORD_VARIABLE, *_variables(self._content)} & os.environ.keys():
             _hidden[name] = os.environ.pop(name)
 
     def _pipeline(self, name: str, section: _PipelineSection) -> PipelineSettings:
+        where = "the top level" if section is self._file else f"pipelines.{name}"
+        where = f"{self.path.name}: {where}"
         if not section.database:
-            where = f"pipelines.{name}"
-            if section is self._file:
-                where = "the top level has settings of a pipeline, so it"
-            raise ConfigurationError(f"{self.path.name}: {where} needs a database")
+            raise ConfigurationError(f"{where} needs a database")
+        if section.password_env and section.password_file:
+            raise ConfigurationError(f"{where} needs password_env or password_file, not both")
         jobs = section.jobs or ("jobs" if name == MAIN_PIPELINE else f"jobs-{name}")
         return PipelineSettings(
             name,
             database_url(section.database, self.home),
             self.home,
-            self.home / Path(jobs).expanduser(),
+            local_path(jobs, self.home),
             section.password_env,
-            self.home / Path(section.password_file).expanduser() if section.password_file else None,
+            local_path(section.password_file, self.home) if section.password_file else None,
         )
 
     def _refuse_twins(self, kind: str, names: list[str]) -> None:
@@ -181,25 +185,69 @@ class Settings:
             problem = error.errors()[0]
             key = ".".join(map(str, (*where, *problem["loc"])))
             if problem["type"] == "extra_forbidden":
-                schema = model.model_json_schema()
-                tables = (schema, *schema.get("$defs", {}).values())
-                keys = {name for table in tables for name in table.get("properties", ())}
-                known = keys - {problem["loc"][-1]}
-                message = unknown("setting", str(problem["loc"][-1]), known)
+                message = _unknown_key(str(problem["loc"][-1]), model)
             else:
                 message = problem["msg"].removeprefix("Value error, ")
             raise ConfigurationError(f"{self.path.name}: {key}: {message}") from None
 
 
+def _unknown_key(key: str, model: type[BaseModel]) -> str:
+    if key in _PipelineSection.model_fields:
+        return "a pipeline's setting goes above the first [table], or in [pipelines.NAME]"
+    schema = model.model_json_schema()
+    tables = (schema, *schema.get("$defs", {}).values())
+    known = {name for table in tables for name in table.get("properties", ())}
+    return unknown("setting", key, known - {key})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ConfigurationError(f"{path.name} is nested too deeply") from None
+    except ValueError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else ""  # it may hold a password
+        hint = next((hint for pattern, hint in _SLIPS.items() if re.search(pattern, line)), "")
+        raise ConfigurationError(f"{path.name}: {error}{hint}") from None
+
+
+def _variables(value: Any) -> Iterator[str]:
+    """What the `*_env` keys name, at any depth."""
+    if isinstance(value, dict):
+        yield from (v for key, v in value.items() if key.endswith("_env") and isinstance(v, str))
+        value = list(value.values())
+    if isinstance(value, list):
+        for each in value:
+            yield from _variables(each)
+
+
 def database_url(database: str, home: Path) -> str:
     """A database as users name it, a URL or a file, with any file made absolute."""
-    if "://" in database and not database.startswith("sqlite:///"):
-        return database
-    if re.match(r"(mariadb|mysql)(\+\w+)?:|sqlite:(?!///)", database, re.IGNORECASE):
+    scheme, slashes, rest = database.strip().partition("://")
+    if slashes and scheme.lower() != "sqlite":
+        return f"{scheme.lower()}://{rest}"
+    if slashes and rest.startswith("/"):
+        database = rest[1:]
+    elif re.match(r"(mariadb|mysql|sqlite)(\+\w+)?:", scheme + slashes, re.IGNORECASE):
         raise ConfigurationError(  # without quoting it: it may hold a password
             "the database's URL lacks a slash; write mariadb://USER@HOST/NAME, or a file name"
         )
-    return f"sqlite:///{home / Path(database.removeprefix('sqlite:///')).expanduser()}"
+    return f"sqlite:///{local_path(database, home)}"
+
+
+def local_path(setting: str, home: Path) -> Path:
+    """A file or folder that a setting names."""
+    # Between TOML's double quotes, data\new.db holds a line break.
+    if re.search(r"^[A-Za-z]:/|[\\\x00-\x1f]", setting):
+        raise ConfigurationError(
+            f"{setting!r} looks like a Windows path; write it with / and no drive letter"
+        )
+    try:
+        return home / Path(setting).expanduser()
+    except RuntimeError:
+        raise ConfigurationError(f"{setting!r} is in the home of an unknown user") from None
 
 
 def read_text(path: Path) -> str:

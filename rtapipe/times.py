@@ -13,6 +13,7 @@ DAY = 86_400 * SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_YEARS = range(-62_135_596_800 * SECOND, 253_402_300_800 * SECOND)  # 1 to 9999
 _UNIX_EPOCH_MJD = 40_587
 
 # Clocks that count seconds: the Unix second of their zero, and whether leap seconds count.
@@ -23,6 +24,27 @@ _COUNTERS = {
     "met": (978_307_200, True),  # Fermi and H.E.S.S.
 }
 CLOCKS = ("utc", "mjd", *_COUNTERS)
+
+# Only these go to `fromisoformat`, which takes the zone of 2017-08-17+02:00 for a time of day,
+# 12.41 for noon and the Unix time 1501011234 for a day in 1501.
+_USUAL = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:[0-5]\d(\.\d+)?)?(Z|\+00:00)?)?", re.ASCII)
+# A date's pattern, and its format once dashes part its fields.
+_DATES = {
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?": "%Y-%m-%d",
+    r"(?:19|20)\d{6}": "%Y%m%d",
+    r"\d{4}-\d{3}": "%Y-%j",
+    r"(?:19|20)\d{5}": "%Y%j",
+    r"\d{4}-W\d\d-\d": "%G-W%V-%u",
+    r"\d{4}W\d{3}": "%GW%V%u",
+    r"\d{4}[- ][A-Z]{3,9}\.?[- ]\d\d?": "%Y-%b-%d",
+    r"\d\d?[- ][A-Z]{3,9}\.?[- ]\d{4}": "%d-%b-%Y",
+    r"[A-Z]{3,9}\.? \d\d?,? \d{4}": "%b-%d-%Y",
+}
+_TIME_OF_DAY = r"""
+    (?: (?:[T_]|,?\s+) (?P<hour>\d\d|\d(?=:))
+        (?: :?(?P<minute>[0-5]\d) (?::?(?P<second>[0-5]\d|(?<=59:)60|(?<=59)60))?
+            (?:[.,](?P<decimals>\d{1,30}))? )? )?
+    \s* (?:UTC|UT|GMT|Z)? (?: (?P<sign>[+-]) (?P<east_h>[01]?\d) (?::?(?P<east_m>[0-5]\d))? )?"""
 
 
 def now() -> int:
@@ -35,41 +57,61 @@ def micros(seconds: float) -> int:
 
 
 def parse(value: str | datetime) -> int:
-    """Read a time in any ISO 8601 spelling. With no zone it is UTC.
+    """Read a time in any ISO 8601 spelling, or as people write it. With no zone it is UTC.
 
     >>> parse("2017-08-17T12:41:06.47Z") == parse("2017-229 14:41:06,47+02:00")
+    True
+    >>> parse("2017/8/17 9:05") == parse("17 August 2017, 09:05 UT")
     True
     """
     try:
         moment = value if isinstance(value, datetime) else _from_text(value)
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=UTC)
+        if (instant := (moment - _EPOCH) // _MICROSECOND) in _YEARS:
+            return instant
     except (ValueError, TypeError, OverflowError):
-        raise InputError(f"{value!r} is not an ISO time such as 2017-08-17T12:41:06.47") from None
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=UTC)
-    return (moment - _EPOCH) // _MICROSECOND
+        pass
+    message = f"{value!r:.60} is not an ISO time such as 2017-08-17T12:41:06.47"
+    if re.match(r"\s*\d\d?[-/.]\d\d?[-/.]\d", str(value)):
+        message += (
+            "; the order of its day, month and year is a guess, so write the whole year first"
+        )
+    raise InputError(message)
 
 
 def _from_text(text: str) -> datetime:
-    # `fromisoformat` would read the Unix time 1501011234 or 15010112.34 as a date in 1501.
-    if re.fullmatch(r"\s*(\d{9,}|\d+\.\d*)(\.\d*)?\s*", text):
-        raise ValueError(text)
-    try:
+    if _USUAL.fullmatch(text) and text[11:13] != "24":
         return datetime.fromisoformat(text)
-    except ValueError:
-        return _from_rare_spelling(text)
+    text = text.strip().upper()
+    for pattern, form in _DATES.items():
+        date = re.match(pattern, text, re.ASCII)
+        rest = date and re.fullmatch(_TIME_OF_DAY, text[date.end() :], re.ASCII | re.VERBOSE)
+        if date and rest:
+            return _midnight(date[0], form) + _since_midnight(rest)
+    raise ValueError(text)
 
 
-def _from_rare_spelling(text: str) -> datetime:
-    """Ordinal dates, 24:00, leap seconds, lower case and a trailing zone name."""
-    text = re.sub(r"\s*(UTC|UT|GMT|Z)$", "", text.strip().upper())
-    if ordinal := re.match(r"(\d{4})-?(\d{3})(?!\d)", text):
-        day = datetime.strptime(ordinal[1] + ordinal[2], "%Y%j")
-        if day.year != int(ordinal[1]):
-            raise ValueError(text)
-        text = day.date().isoformat() + text[ordinal.end() :]
-    text, midnight = re.subn(r"(?<=[T ])24:00(:00([.,]0+)?)?(?![:.,\d])", "00:00", text)
-    text, leap = re.subn(r"(?<=:59):60([.,]\d+)?", ":59.999999", text)
-    return datetime.fromisoformat(text) + timedelta(days=midnight, microseconds=leap)
+def _midnight(date: str, form: str) -> datetime:
+    date = re.sub(r"[-/., ]+", "-", date)
+    day = datetime.strptime(date, form.replace("%b", "%B") if re.search("[A-Z]{4}", date) else form)
+    # `strptime` lets day 366 and week 53 run into a next year.
+    if ("%j" in form and day.year != int(date[:4])) or ("%V" in form and f"{day:%G}" != date[:4]):
+        raise ValueError(date)
+    return day
+
+
+def _since_midnight(time: re.Match[str]) -> timedelta:
+    hour, minute, second, east_h, east_m = (
+        int(time[name] or 0) for name in ("hour", "minute", "second", "east_h", "east_m")
+    )
+    # A leap second collapses onto its end.
+    decimals = time["decimals"] if time["decimals"] and second < 60 else "0"
+    fraction = int(decimals) * (SECOND if time["second"] else 60 * SECOND) // 10 ** len(decimals)
+    local = timedelta(hours=hour, minutes=minute, seconds=second, microseconds=fraction)
+    if local > timedelta(days=1):
+        raise ValueError(time.string)
+    return local - timedelta(hours=east_h, minutes=east_m) * (-1 if time["sign"] == "-" else 1)
 
 
 def to_datetime(instant: int) -> datetime:

@@ -38,6 +38,18 @@ def test_pipelines_and_queues(read, tmp_path, content):
     }
 
 
+@pytest.mark.parametrize(
+    ("database", "url"),
+    [
+        ("MariaDB://rta@db/Deep ", "mariadb://rta@db/Deep"),
+        ("SQLite:////srv/a.db", "sqlite:////srv/a.db"),
+        ("/srv/Télescope à rayons/a.db", "sqlite:////srv/Télescope à rayons/a.db"),
+    ],
+)
+def test_spellings_of_a_database(read, database, url):
+    assert read(f'database = "{database}"').pipeline().url == url
+
+
 def test_picking_a_pipeline(read):
     one, other = '[pipelines.a]\ndatabase = "a.db"\n', '[pipelines.b]\ndatabase = "b.db"\n'
     assert read(one).pipeline().name == "a"
@@ -56,10 +68,20 @@ def test_picking_a_pipeline(read):
         ("[queues.a]\nslot = 2", "queues.a.slot: unknown setting 'slot'; the closest is 'slots'"),
         ("[queues.a]\nslots = 0", "queues.a.slots: .* greater than or equal to 1"),
         ('[queues.a]\nmode = "pbs"', "'local', 'slurm' or 'sbatch'"),
-        ("database = a.db", "line 1"),
+        ("database = a.db", "line 1.*text needs quotes"),
+        ('DATABASE = "a.db"', "the closest is 'database'"),
+        ("database = \u201ca.db\u201d\n", "straight quotes"),
+        (r'database = "C:\Users\a.db"', "write a path with /"),
+        (r'database = "data\new.db"', "Windows path"),
+        ("database = 'a.db'\njobs = 'D:/jobs'", "Windows path"),
+        ("database = '~nobody-at-all/a.db'", "unknown user"),
+        ("database = 'sqlite://a.db'", "lacks a slash"),
+        ("[queues.a]\npassword_file = 'a'", "goes above the first"),
+        ("database = 'a'\npassword_file = 'a'\npassword_env = 'A'", "not both"),
+        ("[queues.a]\nmax_log_mb = inf", "finite number"),
         ('database = "é"'.encode("utf-16"), "is not UTF-8"),
         ("[pipelines.a]", "pipelines.a needs a database"),
-        ('password_env = "A"\n[pipelines.a]\ndatabase = "a.db"', "the top level .* a database"),
+        ('password_env = "A"\n[pipelines.a]\ndatabase = "a.db"', "the top level needs a database"),
         ('database = "a.db"\n[pipelines.b]\ndatabase = "./a.db"', "share one database"),
         ('database = "a"\n[pipelines.b]\ndatabase = "b"\njobs = "jobs"', "share one jobs folder"),
         ('database = "a.db"\n[pipelines.Main]\ndatabase = "b.db"', "pipeline main is set up twice"),

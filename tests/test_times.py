@@ -27,6 +27,13 @@ instants = st.integers(times.parse("1972-01-01"), times.parse("2100-01-01"))
         "2017229T124106.47",
         "2017-W33-4T12:41:06.47",
         " 2017-08-17T12:41:06.47\r\n",
+        "2017-08-17 14:41:06.47 UTC+2",
+        "2017-08-17 14:41:06.47 +0200",
+        "2017/08/17 12:41:06.47",
+        "2017.8.17_12:41:06.47",
+        "2017-Aug-17 12:41:06.47",
+        "17 august 2017, 12:41:06.47 UT",
+        "Aug. 17, 2017 12:41:06.47 GMT",
         datetime(2017, 8, 17, 12, 41, 6, 470000),
         datetime(2017, 8, 17, 14, 41, 6, 470000, timezone(timedelta(hours=2))),
     ],
@@ -42,6 +49,7 @@ def test_spellings_of_one_instant(value):
         "20170101",
         "2017-001",
         "2017-01-01T00",
+        "2017-1-1 0:00",
         "2016-12-31T24:00:00",
         "2016-12-31T23:59:60",
         "2016-12-31T23:59:60.5Z",
@@ -52,8 +60,28 @@ def test_spellings_of_midnight(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("2017-08-17+02:00", "2017-08-16T22:00"),
+        ("2017-08-17-05:00", "2017-08-17T05:00"),
+        ("2017-08-17T12:41.5", "2017-08-17T12:41:30"),
+    ],
+)
+def test_spellings_that_the_standard_library_misreads(text, meant):
+    assert times.parse(text) == times.parse(meant)
+
+
+@pytest.mark.parametrize("text", ["01/02/2024", "17.08.2017 12:41", "17/08/17"])
+def test_the_order_of_day_and_month_is_never_guessed(text):
+    with pytest.raises(InputError, match="write the whole year first"):
+        times.parse(text)
+
+
+@pytest.mark.parametrize(
     "value",
     [
+        *("2460100", "15010112", "2017-08-17 12.41", "2017-08-17 1:00 PM", "2017-W53-1"),
+        *("2017-08-17 12:41 CET", "2017-08-17T12:41:60", "0001-01-01T00:00+02:00"),
         *("", "now", "17/08/17", "2017-02-30", "2017-366", "2017-08-17T24:01", "2017-08-17T12:61"),
         *("1502973666", "15010112.34", "57982.5", 1502973666, None, b"2017-08-17"),
     ],

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 from importlib import resources
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from rtapipe.alerts import KNOWN_INSTRUMENTS
 from rtapipe.client import scripts
@@ -47,11 +48,9 @@ def init(config: Path, name: str | None = None, database: str | None = None) -> 
 
 
 def _split_password(database: str) -> tuple[str, str | None]:
-    parts = urlsplit(database)
-    if not parts.password:
-        return database, None
-    netloc = f"{parts.username}@{parts.netloc.rpartition('@')[2]}"
-    return parts._replace(netloc=netloc).geturl(), unquote(parts.password)
+    """People paste passwords with their / # ? and @ unescaped, which `urlsplit` would misread."""
+    parts = re.fullmatch(r"(\s*[\w+]+://[^:/@]*):(.*)(@.*)", database, re.DOTALL)
+    return (parts[1] + parts[3], unquote(parts[2])) if parts else (database, None)
 
 
 def _add_to_settings(config: Path, name: str, database: str, password: str | None) -> None:
