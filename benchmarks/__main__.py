@@ -17,6 +17,7 @@ def row(figure: Figure) -> list[object]:
 
 def main() -> None:
     suites = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.ispkg]
+    suites.remove("soak")  # it measures no speed, and has a command of its own
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=benchmarks.__doc__)
     parser.add_argument("suite", nargs="?", choices=suites, help="default: all of them")
     parser.add_argument("--json", action="store_true", help="print JSON alone")
