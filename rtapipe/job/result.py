@@ -22,10 +22,10 @@ _MAX_ERROR, _MAX_TRACEBACK = 1000, 20_000
 _RANGES = {
     "ra_deg": (-360, 360),
     "dec_deg": (-90, 90),
-    "error_deg": (0, math.inf),
-    "far_hz": (0, math.inf),
-    "significance": (-math.inf, math.inf),
-    "duration_s": (0, math.inf),
+    "error_deg": (0, 1e300),
+    "far_hz": (0, 1e300),
+    "significance": (-1e300, 1e300),
+    "duration_s": (0, 1e10),
 }
 
 
@@ -70,7 +70,9 @@ def detection(event_time: Any = None, name: Any = None, **numbers: Any) -> Detec
         numbers[key] = value = plain(value, key)
         low, high = _RANGES[key]
         if value is not None and not (type(value) in (int, float) and low <= value <= high):
-            raise InputError(f"an alert's {key} is {value!r}, not a number from {low} to {high}")
+            raise InputError(
+                f"an alert's {key} is {value!r}, not a number from {low:g} to {high:g}"
+            )
     if (numbers.get("ra_deg") is None) != (numbers.get("dec_deg") is None):
         raise InputError("an alert's position needs both ra_deg and dec_deg")
     if numbers.get("ra_deg") is not None:

@@ -216,6 +216,8 @@ def extend_default(source: str | None, tags: Tags) -> str:
 @functools.lru_cache(maxsize=1024)
 def _split(command: str) -> list[str]:
     """Split as a shell would, keeping each `{{ ... }}` in one piece."""
+    if "\0" in command:
+        raise ConfigurationError("it holds a NUL character, which no argument can")
     command = _modern(command).replace("\r\n", "\n").replace("\\\n", " ")
     parts = iter(_JINJA_PART.findall(command))
     try:

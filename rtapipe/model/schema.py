@@ -30,7 +30,7 @@ def upgrade(db: Database) -> None:
     try:
         with engine_of(db).begin() as connection:
             if db.dialect == "sqlite":  # a server commits each DDL statement by itself
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                db.run("BEGIN IMMEDIATE")
             config.attributes["connection"] = connection
             if MigrationContext.configure(connection).get_current_revision():
                 command.upgrade(config, "head")
