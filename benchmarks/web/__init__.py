@@ -25,8 +25,9 @@ def _with_history(database: str | None) -> Iterator[Figure]:
         db = each.pipeline.db
         history.fill(db)
         answers.add_long_observation(db)
+        answers.gather_large_events(db)
         large = answers.add_large_event(db)
         with served(each.pipeline) as client:
-            yield from answers.run(client, db, large)
+            yield from answers.run(client, large)
             with each.manager():
                 yield from live.run(each, client)

@@ -2,25 +2,29 @@
 
 from typing import TYPE_CHECKING
 
-from rtapipe.cli.output import cell, print_table
+from rtapipe.cli.output import cell, print_facts, print_table
 
 if TYPE_CHECKING:
-    from rtapipe.client import Status
-    from rtapipe.client.status import Event, Heartbeat
+    from rtapipe.client.health import Check
+    from rtapipe.client.status import Event, Heartbeat, Status
 
 
 def print_status(name: str, status: "Status") -> None:
+    from rtapipe.client import health
+
+    found = health.of(status)
+    print(f"{name}: {found.headline.lower()}")
+    checks = [(each.name.lower(), _check(each)) for each in found.checks]
     counts = [f"{count:,} {state}" for state, count in status.analyses.items() if count]
     rows = [
-        ("pipeline", name),
-        ("manager", _life(status.manager) if status.manager else "not running"),
+        *checks[:2],
         *((f"feed {feed.name}", _life(feed)) for feed in status.feeds),
+        *checks[2:],
         ("analyses", ", ".join(counts) or "none"),
-        ("inbox", f"{status.inbox:,} rows to read"),
     ]
     if status.undelivered:
         rows.append(("outbox", f"{status.undelivered:,} messages to deliver"))
-    print_table(["", ""], rows)
+    print_facts(rows, "  ")
     if status.events:
         print("\nLatest events")
         events = [(e.instrument, e.trigger_id, e.time, _marks(e)) for e in status.events]
@@ -37,6 +41,11 @@ def print_status(name: str, status: "Status") -> None:
         print("\nSky maps not fetched")
         maps = [(m.uri, m.attempts, m.next_try or "never", m.error) for m in status.unfetched_maps]
         print_table(["URL", "tries", "next (UTC)", "reason"], maps)
+
+
+def _check(check: "Check") -> str:
+    alarm = f"{check.level.upper()}: " if check.level in ("warning", "down") else ""
+    return f"{alarm}{check.value[0].lower()}{check.value[1:]} ({check.note})"
 
 
 def _life(beat: "Heartbeat") -> str:

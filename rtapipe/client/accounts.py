@@ -10,9 +10,9 @@ from pwdlib import PasswordHash
 
 from rtapipe import times
 from rtapipe.client.inputs import canonical
-from rtapipe.errors import InputError, unknown
-from rtapipe.model import Database
-from rtapipe.settings import Settings
+from rtapipe.errors import ConfigurationError, InputError, UnavailableError, unknown
+from rtapipe.model import Database, open_pipeline
+from rtapipe.settings import MAIN_PIPELINE, Settings
 
 Kind = Literal["session", "api", "link"]
 
@@ -28,8 +28,23 @@ class User(NamedTuple):
 
 
 def home(settings: Settings) -> str:
-    """The pipeline that keeps the users of all: the first of the settings file."""
-    return next(iter(settings.pipelines), None) or settings.pipeline().name
+    """The pipeline that keeps the users of all: the one that has any, wherever it is listed."""
+    names = sorted(settings.pipelines, key=lambda name: (name != MAIN_PIPELINE, name))
+    if len(names) < 2:
+        return settings.pipeline().name
+    away = None
+    for name in names:
+        try:
+            with open_pipeline(settings.pipeline(name)) as db:
+                if db.one("SELECT name FROM account LIMIT 1"):
+                    return name
+        except UnavailableError as error:
+            away = error
+        except ConfigurationError:
+            continue  # not made yet
+    if away:  # it may have them
+        raise away
+    return names[0]
 
 
 def add(db: Database, name: str, role: str, password: str | None) -> User:
@@ -116,9 +131,8 @@ def revoke_all(db: Database, name: str) -> int:
 
 
 def record(db: Database, name: str, action: str) -> None:
-    """Add to the record of who did what."""
-    with db.transaction():
-        db.insert("audit", at_us=times.now(), account=name, action=action)
+    """Add to the record of who did what, in the transaction that does it."""
+    db.insert("audit", at_us=times.now(), account=name, action=action)
 
 
 def _role(role: str) -> str:

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from rtapipe import times
-from rtapipe.model import Database
+from rtapipe.client import deliveries
+from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import STATES
 
 SILENCE_S = 15  # three missed heartbeats
@@ -20,7 +21,18 @@ class Heartbeat:
     name: str
     alive: bool
     age_s: float
-    detail: dict[str, Any]  # has a `warning` while a feed is unwell
+    detail: dict[str, Any]  # has a `warning` while it is unwell
+
+    @property
+    def warning(self) -> str | None:
+        return self.detail.get("warning") or (None if self.alive else NOT_RUNNING)
+
+
+@dataclass(frozen=True)
+class Workers:
+    slots: int
+    ready_slots: int  # of workers that are up, and answer
+    trouble: str | None
 
 
 @dataclass(frozen=True)
@@ -62,9 +74,14 @@ class Event:
 class Status:
     manager: Heartbeat | None  # None if it stopped in good order, or never ran
     feeds: list[Heartbeat]
+    queues: dict[str, Workers]  # empty unless the manager is alive
+    data: list[deliveries.Delivery]  # the longest delay first
     analyses: dict[str, int]  # by state, superseded ones included unless they failed
+    recent_failures: int  # of the last day, that stand
     inbox: int  # rows that the manager has yet to read
     undelivered: int  # messages in the outbox
+    stuck: int  # those of them whose delivery has failed
+    stuck_error: str | None
     set_aside_count: int
     set_aside: list[SetAside]  # the latest
     events: list[Event]  # the latest
@@ -80,20 +97,24 @@ class Status:
 
 
 def read(db: Database) -> Status:
-    beats = {}
-    for row in db.all("SELECT * FROM heartbeat ORDER BY name"):
-        age = max(times.now() - row.at_us, 0) / times.SECOND
-        detail = json.loads(row.detail)
-        is_down = detail.pop("down", False)  # the manager wrote it, for a feed that has died
-        if age >= SILENCE_S and row.name != "manager":
-            detail["warning"] = "its heartbeat has stopped"
-        beats[row.name] = Heartbeat(row.name, age < SILENCE_S and not is_down, age, detail)
+    beats = {row.name: _heartbeat(row) for row in db.all("SELECT * FROM heartbeat ORDER BY name")}
+    manager = beats.pop("manager", None)
+    queues = manager.detail.pop("queues", {}) if manager else {}
+    counts, recent_failures = _count(db)
+    ((undelivered, stuck, stuck_error),) = db.all(
+        "SELECT COUNT(*), COUNT(error), MAX(error) FROM outbox WHERE due_us >= 0"
+    )
     return Status(
-        manager=beats.pop("manager", None),
+        manager=manager,
         feeds=list(beats.values()),
-        analyses=count_by_state(db),
+        queues={name: Workers(**q) for name, q in queues.items() if manager and manager.alive},
+        data=deliveries.read(db),
+        analyses=counts,
+        recent_failures=recent_failures,
         inbox=db.value("SELECT COUNT(*) FROM inbox"),
-        undelivered=db.value("SELECT COUNT(*) FROM outbox WHERE due_us IS NOT NULL"),
+        undelivered=undelivered,
+        stuck=stuck,
+        stuck_error=stuck_error,
         set_aside_count=db.value("SELECT COUNT(*) FROM set_aside"),
         set_aside=[
             SetAside(row.kind, row.row_id, row.reason, times.to_datetime(row.at_us))
@@ -124,6 +145,18 @@ def read(db: Database) -> Status:
     )
 
 
+def _heartbeat(row: Row) -> Heartbeat:
+    age = max(times.now() - row.at_us, 0) / times.SECOND
+    try:
+        detail = {**json.loads(row.detail)}
+    except (ValueError, TypeError):  # any client may write the row
+        detail = {}
+    is_down = detail.pop("down", False)  # the manager wrote it, for a feed that has died
+    if age >= SILENCE_S and row.name != "manager":
+        detail["warning"] = "its heartbeat has stopped"
+    return Heartbeat(row.name, age < SILENCE_S and not is_down, age, detail)
+
+
 def _unreadable(db: Database) -> list[Unreadable]:
     notices = db.all(
         f"SELECT feed, id, reason, at_us FROM unreadable_notice ORDER BY id DESC LIMIT {_SHOWN}"
@@ -141,12 +174,22 @@ def _unreadable(db: Database) -> list[Unreadable]:
 
 
 def count_by_state(db: Database) -> dict[str, int]:
+    return _count(db)[0]
+
+
+def _count(db: Database) -> tuple[dict[str, int], int]:
     """Analyses are numbered in order and never deleted, so the many successes need no counting."""
-    others = [state for state in STATES if state != "succeeded"]
-    sql = """SELECT state, COUNT(*) FROM analysis WHERE state IN :states GROUP BY state
-        UNION ALL SELECT 'succeeded', COALESCE(MAX(id), 0) FROM analysis
-        UNION ALL SELECT 'past', COUNT(*) FROM analysis WHERE state = 'failed' AND is_current = 0"""
-    counts = dict.fromkeys(STATES, 0) | dict(db.all(sql, states=others))
-    counts["succeeded"] -= sum(counts[state] for state in others)
-    counts["failed"] -= counts.pop("past")  # a superseded failure needs nobody's care
-    return counts
+    found = db.all(
+        """SELECT state, COUNT(*), 0, 0 FROM analysis WHERE state IN :states GROUP BY state
+        UNION ALL SELECT 'succeeded', COALESCE(MAX(id), 0), 0, 0 FROM analysis
+        UNION ALL SELECT 'failed', COUNT(*), COUNT(NULLIF(is_current, 1)),
+            COUNT(CASE WHEN is_current = 1 AND ended_us > :since THEN 1 END)
+        FROM analysis WHERE state = 'failed' """,
+        states=set(STATES) - {"succeeded", "failed"},
+        since=times.now() - times.DAY,
+    )
+    counts = dict.fromkeys(STATES, 0) | {state: count for state, count, *_ in found}
+    counts["succeeded"] -= sum(counts.values()) - counts["succeeded"]
+    *_, superseded, recent = next(row for row in found if row[0] == "failed")
+    counts["failed"] -= superseded  # those need nobody's care
+    return counts, recent

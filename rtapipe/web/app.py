@@ -59,14 +59,22 @@ def _with_token(schema: dict[str, Any]) -> dict[str, Any]:
     return schema | {"security": [{"token": []}]}
 
 
+def _invalid(request: Request, error: RequestValidationError) -> str:
+    first = error.errors()[0]
+    where, *field = first["loc"]
+    if where == "body" and "json" not in request.headers.get("Content-Type", ""):
+        return "send JSON, with `Content-Type: application/json`; curl does with --json"
+    if first["type"] == "json_invalid":
+        return f"the body is not JSON: {first['ctx']['error']}, at character {field[0]}"
+    message = first["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, field)) or where}: {message}"
+
+
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(request, error.status_code, error.detail)
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        return problem(
-            request, 422, f"{'.'.join(map(str, first['loc'][1:])) or 'body'}: {first['msg']}"
-        )
+        return problem(request, 422, _invalid(request, error))
     if isinstance(error, Missing | InputError):
         return problem(request, 404 if isinstance(error, Missing) else 422, str(error))
     is_known = hasattr(request.state, "user")  # a stranger learns no database's address

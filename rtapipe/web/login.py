@@ -72,7 +72,7 @@ def _check(request: Request, name: str, password: str, wanted: str) -> Response:
 def _begin_session(request: Request, name: str, wanted: str) -> Response:
     site: Site = request.app.state.site
     lifetime_s = math.ceil(site.web.session_hours * 3600)
-    with site.open() as pipeline:
+    with site.open() as pipeline, pipeline.db.transaction():
         token = accounts.issue(pipeline.db, name, "session", lifetime_s)
         accounts.record(pipeline.db, name, f"logged in from {_address(request)}")
     is_here = re.fullmatch(r"/[a-z][!-~]*", wanted)

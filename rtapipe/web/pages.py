@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from rtapipe.client import circulars
-from rtapipe.logic.agenda import observation_scope
 from rtapipe.model.vocabulary import STATES
 from rtapipe.web.requests import Before, Health, Id, Opened
 from rtapipe.web.responses import page
@@ -23,7 +22,7 @@ from rtapipe.web.views.records import record, require
 
 router = APIRouter(include_in_schema=False)
 
-_PAGE, _EXCERPT = 30, 15
+_PAGE, _EXCERPT = 20, 15
 
 
 @router.get("/")
@@ -35,7 +34,7 @@ def home(request: Request, pipeline: Opened, status: Health) -> Response:
 def event_list(
     request: Request, pipeline: Opened, before: Before = None, search: str = ""
 ) -> Response:
-    found = events.listing(pipeline.db, _PAGE, before, search)
+    found = events.listing(pipeline, _PAGE, before, search)
     return page(request, "events", events=found["items"], before=found["before"], search=search)
 
 
@@ -65,7 +64,7 @@ def observation_list(request: Request, pipeline: Opened, before: Before = None) 
 @router.get("/observations/{id}")
 def observation(request: Request, pipeline: Opened, id: Id) -> Response:
     found = observations.detail(pipeline, id)
-    own = analyses.listing(pipeline.db, Filters(limit=_EXCERPT), observation_scope(id))
+    own = analyses.listing(pipeline.db, Filters(observation_id=id, limit=_EXCERPT))
     return page(request, "observation", observation=found, analyses=own)
 
 
@@ -78,7 +77,7 @@ def analysis_list(
         "analyses",
         analyses=analyses.listing(pipeline.db, filters),
         filters=filters,
-        chosen=filters.model_dump(exclude_defaults=True, exclude={"before", "offset"}),
+        chosen=filters.model_dump(exclude_defaults=True, exclude={"after"}),
         states=STATES,
         types=pipeline.db.column("SELECT name FROM analysis_type ORDER BY name"),
     )
@@ -103,7 +102,7 @@ def configuration(request: Request, pipeline: Opened) -> Response:
 
 @router.get("/audit")
 def audit(request: Request, pipeline: Opened, before: Before = None) -> Response:
-    return page(request, "audit", found=overview.audit(pipeline.db, 2 * _PAGE, before))
+    return page(request, "audit", found=overview.audit(pipeline.db, 3 * _PAGE, before))
 
 
 @router.get("/docs")

@@ -6,14 +6,18 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from rtapipe.client import Pipeline, Status
+from rtapipe.errors import InputError
 from rtapipe.web.site import Site
 from rtapipe.web.views.records import LARGEST_ID
 
-PipelineName = Annotated[str | None, Query(description="Default: the first of the settings file.")]
+PipelineName = Annotated[str | None, Query(description="One of several. Default: `main`.")]
 
 
 def _open(request: Request, pipeline: PipelineName = None) -> Iterator[Pipeline]:
-    with request.app.state.site.open(pipeline) as opened:
+    site: Site = request.app.state.site
+    if not (pipeline or site.has_obvious_default or request.method == "GET"):
+        raise InputError(f"name a pipeline with ?pipeline=: {', '.join(site.settings.pipelines)}")
+    with site.open(site.name(pipeline)) as opened:
         yield opened
 
 

@@ -37,12 +37,12 @@ def is_for_program(request: Request) -> bool:
 def page(request: Request, name: str, status: int = 200, /, **context: Any) -> Response:
     site = request.app.state.site
     pipeline = request.query_params.get("pipeline", "").lower()
-    pipeline = pipeline if pipeline in site.settings.pipelines else site.home
+    pipeline = pipeline if pipeline in site.settings.pipelines else site.default
     text = templates.get_template(f"{name}.html").render(
         request=request,
         site=site,
         pipeline=pipeline,
-        link=_links(None if pipeline == site.home else pipeline),
+        link=_links(None if site.has_obvious_default and pipeline == site.default else pipeline),
         user=request.state.user,
         is_operator=request.state.user.role == "operator",
         is_refresh=hasattr(request.state, "is_refresh"),
@@ -63,7 +63,9 @@ def problem(request: Request, status: int, message: str) -> Response:
 def _links(pipeline: str | None) -> Callable[..., str]:
     def link(path: str, /, **query: Any) -> str:
         """An address that stays within the page's pipeline."""
-        given = {key: v for key, v in (query | {"pipeline": pipeline}).items() if v}
+        given = {
+            key: v for key, v in (query | {"pipeline": pipeline}).items() if v or type(v) is int
+        }
         return f"{path}?{urlencode(given)}" if given else path
 
     return link

@@ -88,6 +88,6 @@ def _warm_up(site: Site, app: FastAPI) -> None:
     app.openapi()
     for name in templates.list_templates():
         templates.get_template(name)
-    with suppress(RtapipeError), site.open() as pipeline:
+    with suppress(RtapipeError), site.open(site.default) as pipeline:
         overview.detail(pipeline, site.status(pipeline))
     gc.freeze()  # else a large answer makes the collector walk all the imported modules

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from rtapipe.client import Pipeline, Status, accounts
 from rtapipe.errors import UnavailableError
-from rtapipe.settings import Section, Settings
+from rtapipe.messages import config
+from rtapipe.settings import MAIN_PIPELINE, Section, Settings
 
 FeedsOf = Callable[[str], Iterable[str]]  # the names of those that a pipeline should have
 
@@ -26,18 +27,27 @@ class Missing(Exception):
     """What a request names does not exist."""
 
 
+def can_publish(settings: Settings) -> bool:
+    return config.read(settings).kafka is not None
+
+
 class Site:
     def __init__(self, settings: Settings, feeds: FeedsOf = lambda _: ()) -> None:
         self.settings, self._feeds = settings, feeds
         self.web = settings.section("web", WebSettings)
         self.home = accounts.home(settings)
+        names = list(settings.pipelines)
+        self.default = MAIN_PIPELINE if MAIN_PIPELINE in names else names[0]
+        # Else a change must name its pipeline, so that no order in the file decides where it goes.
+        self.has_obvious_default = self.default == MAIN_PIPELINE or len(names) == 1
+        self.can_publish = can_publish(settings)
         self.is_closing = False
         self._idle: dict[str, deque[tuple[float, Pipeline]]] = {
             name: deque() for name in settings.pipelines
         }
 
     def name(self, given: str | None) -> str:
-        name = (given or self.home).lower()
+        name = (given or self.default).lower()
         if name not in self._idle:
             raise Missing(f"there is no pipeline {given!r}")
         return name
@@ -45,7 +55,7 @@ class Site:
     @contextmanager
     def open(self, name: str | None = None) -> Iterator[Pipeline]:
         """Lend a connection; by default, to the pipeline that keeps the users."""
-        name = self.name(name)
+        name = self.name(name or self.home)
         pipeline = self._take(name)
         try:
             yield pipeline

@@ -13,6 +13,8 @@ import uvicorn
 from rtapipe import times
 from rtapipe.client import accounts
 from rtapipe.manager import Manager
+from rtapipe.model import outcomes
+from rtapipe.model.vocabulary import UNFINISHED
 from rtapipe.settings import Settings
 from rtapipe.web import create_app, server
 from rtapipe.web.site import Site
@@ -143,7 +145,7 @@ def add_event(db, trigger_id="1", **columns):
 
 
 def analysis_row(event, values=None, state="succeeded", **columns):
-    now = times.now()
+    now, found = times.now(), outcomes.columns(values)
     spans = dict.fromkeys(("start_us", "stop_us", "window_start_us", "window_stop_us"), now)
     return {
         "analysis_type": "prompt",
@@ -157,8 +159,9 @@ def analysis_row(event, values=None, state="succeeded", **columns):
         "priority": 0,
         "queue": "default",
         "created_us": now,
-        "ended_us": now,
+        "ended_us": None if state in UNFINISHED else now,
         **spans,
         "result_values": json.dumps(values or {}) if state == "succeeded" else None,
+        **(found if state == "succeeded" else dict.fromkeys(found)),
         **columns,
     }

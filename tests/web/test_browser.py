@@ -64,12 +64,12 @@ def test_from_login_to_an_approved_notice_by_keyboard(sqlite_pipeline, page, dat
     pipeline, db, config = sqlite_pipeline, sqlite_pipeline.db, sqlite_pipeline.settings.path
     configure(pipeline)
     config.write_text(config.read_text() + KAFKA.format(port=free_port()))
-    accounts.add(db, "ada", "operator", PASSWORD)
+    accounts.add(db, "operator", "operator", PASSWORD)
     with running(config.parent), dashboard(config.parent) as (server, address):
         assert address.startswith("http://127.0.0.1:")
         page.goto(address)
         tab_to(page, page.get_by_label("Name"))
-        page.keyboard.type("ada")
+        page.keyboard.type("operator")
         page.keyboard.press("Tab")
         page.keyboard.type(f"{PASSWORD}\n")
         expect(page.get_by_role("heading", name="The pipeline is well")).to_be_visible()
@@ -94,7 +94,7 @@ def test_from_login_to_an_approved_notice_by_keyboard(sqlite_pipeline, page, dat
             "aria-pressed", "true"
         )
         press(page, "button", "Acknowledge")
-        expect(page.locator("main header")).to_contain_text("acknowledged by ada")
+        expect(page.locator("main header")).to_contain_text("acknowledged by operator")
 
         # A live update leaves what is being typed, and the focus, alone.
         tab_to(page, page.get_by_label("Your comment"))
@@ -106,9 +106,9 @@ def test_from_login_to_an_approved_notice_by_keyboard(sqlite_pipeline, page, dat
         expect(page.locator("#notes")).to_contain_text("Looks real")
 
         press(page, "button", "Approve")
-        expect(page.locator("#publications")).to_contain_text("Published by ada")
+        expect(page.locator("#publications")).to_contain_text("Published by operator")
         press(page, "button", "Retract")
-        expect(page.locator("#publications")).to_contain_text("Retracted by ada")
+        expect(page.locator("#publications")).to_contain_text("Retracted by operator")
         sent = db.column("SELECT content FROM outbox WHERE channel = 'kafka' ORDER BY id")
         kinds = [json.loads(json.loads(each)["notice"])["alert_type"] for each in sent]
         assert kinds == ["initial", "retraction"] and len(page.questions) == 2
@@ -116,7 +116,7 @@ def test_from_login_to_an_approved_notice_by_keyboard(sqlite_pipeline, page, dat
         press(page, "link", "Circular drafts")
         page.get_by_label("Body").first.fill("We saw it.")
         press(page, "button", "Save")
-        expect(page.locator("#detection")).to_contain_text("Edited by ada")
+        expect(page.locator("#detection")).to_contain_text("Edited by operator")
         press(page, "button", "Copy the body")
         expect(page.locator("#toast")).to_have_text("Copied")
         assert page.evaluate("navigator.clipboard.readText()") == "We saw it."

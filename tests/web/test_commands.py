@@ -28,21 +28,21 @@ def test_managing_users(sqlite_pipeline):
     def user(*arguments, **options):
         return rtapipe("user", *arguments, cwd=home, **options)
 
-    assert "10 to 1024 characters" in user("add", "ada", stdin="short\n", ok=False).stderr
-    user("add", "ada", stdin=f"\ufeff{PASSWORD} \u00e9\r\n")
+    assert "10 to 1024 characters" in user("add", "night", stdin="short\n", ok=False).stderr
+    user("add", "night", stdin=f"\ufeff{PASSWORD} \u00e9\r\n")
     assert db.value("SELECT password_hash FROM account").startswith("$argon2id$")
-    assert accounts.verify(db, "ada", f"{PASSWORD} e\u0301")
-    assert "already" in user("add", "ADA", "--no-password", ok=False).stderr
-    user("role", "ada", "Operator")
-    user("password", "ada", stdin="another secret")
-    assert accounts.verify(db, "ada", "another secret")
-    token = accounts.issue(db, "ada", "api")
+    assert accounts.verify(db, "night", f"{PASSWORD} e\u0301")
+    assert "already" in user("add", "NIGHT", "--no-password", ok=False).stderr
+    user("role", "night", "Operator")
+    user("password", "night", stdin="another secret")
+    assert accounts.verify(db, "night", "another secret")
+    token = accounts.issue(db, "night", "api")
     assert rtapipe_json("user", "list", cwd=home) == [
-        {"name": "ada", "role": "operator", "password": True, "tokens": 1}
+        {"name": "night", "role": "operator", "password": True, "tokens": 1}
     ]
-    user("revoke", "ada")
+    user("revoke", "night")
     assert accounts.holder(db, token, "api") is None
-    user("remove", "ada")
+    user("remove", "night")
     assert accounts.listing(db) == []
 
 

@@ -34,7 +34,7 @@ def test_every_route_refuses_a_visitor(web):
             else:
                 assert answer.status_code == 401, path
     assert web.visitor.get("/login").status_code == 200
-    assert web.visitor.get("/health").json() == {"status": "ok", "managers": False}
+    assert web.visitor.get("/health").json() == {"status": "down"}
 
 
 def test_every_change_refuses_a_viewer_and_a_session_without_its_csrf_token(web):
@@ -119,11 +119,11 @@ def test_the_throttle_counts_by_user_and_by_address_and_forgets():
     now = [0]
     gate = throttle.Throttle(lambda: now[0])
     assert [gate.admit(f"user {n}", "here") for n in range(21)] == [0] * 20 + [300]
-    assert [gate.admit("ada", f"host {n}") for n in range(51)] == [0] * 50 + [300]
+    assert [gate.admit("operator", f"host {n}") for n in range(51)] == [0] * 50 + [300]
     now[0] = 301
     for _ in range(60):
-        assert gate.admit("ada", "here") == 0
-        gate.forgive("ada", "here")
+        assert gate.admit("operator", "here") == 0
+        gate.forgive("operator", "here")
 
 
 def test_requests_have_size_limits(web):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from rtapipe import sky, times
+from rtapipe import sky
 from rtapipe.client import Pipeline
 from tests.web.support import MARKUP, TIME, alert, configure, served
 
@@ -107,7 +107,7 @@ def test_a_night_at_the_observatory(any_web):
     watched = web.get("/api/monitoring")
     assert [(each["analysis_type"], each["count"]) for each in watched["errors"]] == [("prompt", 2)]
     assert [each["count"] for each in watched["stages"]] == [3, 2]
-    health = {each["name"]: each["value"] for each in web.get("/api/overview")["health"]}
+    health = {each["name"]: each["value"] for each in web.get("/api/overview")["health"]["checks"]}
     assert (health["Failures"], health["Set aside"]) == ("2", "1 row")
     samples = {
         (sample.name, sample.labels.get("state")): sample.value
@@ -182,25 +182,6 @@ def test_an_alert_raised_on_drill_data_says_so(web):
     assert text.startswith("Found by prompt") and "on drill data" in text
 
 
-def test_an_injection_may_not_name_a_live_event(web, data):
-    raw = (data / "alerts/voevent/grb170817a_gbm_gnd.xml").read_bytes()
-    web.operator.post("/api/notices", content=raw).raise_for_status()
-    alert(web.pipeline, "7")
-    web.work()
-    group = web.db.value("SELECT trigger_group FROM event WHERE trigger_id = '7'")
-    web.db.insert("instrument", name="twin", trigger_group=group)
-
-    def post(instrument, trigger_id, origin="injected", **more):
-        names = {"instrument": instrument, "trigger_id": trigger_id, "origin": origin}
-        return web.operator.post("/api/alerts", json=names | {"event_time": TIME} | more)
-
-    notice = web.operator.post("/api/notices?origin=injected", content=raw)
-    for answer in (notice, post("swift-bat", " 7"), post("TWIN", "7", "drill")):
-        assert answer.status_code == 422 and "another trigger id" in answer.json()["detail"]
-    others = post("Swift-BAT", "8"), post("other", "7"), post("Swift-BAT", "7", role="test")
-    assert {each.status_code for each in (*others, post("Swift-BAT", "7", "live"))} == {201}
-
-
 def test_files_come_only_from_the_jobs_folder_and_are_never_active(web):
     configure(web.pipeline)
     web.pipeline.notify("events", "2017-08-17", "2017-08-18")
@@ -229,21 +210,6 @@ def test_files_come_only_from_the_jobs_folder_and_are_never_active(web):
     assert (row["trigger_id"], row["significance"]) == ("'=1+1", "1.5")
 
 
-def test_health_shows_a_silent_manager_an_unwell_feed_and_late_data(web):
-    configure(web.pipeline)
-    hour_ago = times.now() - 3600 * times.SECOND
-    web.pipeline.begin_observation("open", times.iso(hour_ago - 60))
-    web.pipeline.notify("events", times.iso(hour_ago - 60), times.iso(hour_ago), observation="open")
-    web.work()
-    web.db.insert("heartbeat", name="manager", at_us=hour_ago, detail="{}")
-    web.db.insert("heartbeat", name="gcn", at_us=2 * times.now(), detail='{"warning": "no broker"}')
-    checks = web.get("/api/overview")["health"]
-    assert [(each["level"], each["value"]) for each in checks[:3]] == [
-        *(("down", "Silent"), ("warning", "0 of 1 well"), ("warning", "60 min"))
-    ]
-    assert checks[1]["note"] == "gcn: no broker"
-
-
 def test_a_feed_that_never_started_and_data_that_never_came_are_shown(
     sqlite_pipeline, quick_hashes
 ):
@@ -253,7 +219,7 @@ def test_a_feed_that_never_started_and_data_that_never_came_are_shown(
     sqlite_pipeline.notify("events", TIME, "2017-08-17T12:42:06", observation="run")
     with served(sqlite_pipeline, feeds=["gcn"]) as web:
         web.work()
-        assert web.get("/api/overview")["health"][1]["note"] == "gcn: not running"
+        assert web.get("/api/overview")["health"]["checks"][1]["note"] == "gcn: not running"
         assert "never heard" in web.get("/monitoring")
         lanes = web.get("/api/observations/1")["timeline"]["lanes"]
         assert [(each["name"], each["missing_s"]) for each in lanes] == [

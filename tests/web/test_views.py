@@ -52,7 +52,7 @@ CASES = [
         {},
         [{"values": QUIET}, {"values": BLIND, "analysis_type": "late"}],
         "nothing_seen",
-        "1 analysis type had no exposure",
+        "1 analysis had no exposure",
     ),
 ]
 
@@ -63,7 +63,7 @@ def test_verdicts(pipeline):
         event = add_event(db, str(number), **columns)
         for row in rows:
             db.insert("analysis", **analysis_row(event, **row))
-        verdict = events.listing(db, 1)["items"][0]["verdict"]
+        verdict = events.listing(pipeline, 1)["items"][0]["verdict"]
         assert (number, verdict.code) == (number, code) and words in verdict.text
 
 
@@ -72,19 +72,20 @@ def test_a_verdict_follows_new_results(sqlite_pipeline):
     event = add_event(db)
     for values, code in ((QUIET, "nothing_seen"), (FOUND, "detected")):
         db.insert("analysis", **analysis_row(event, values))
-        assert events.listing(db, 1)["items"][0]["verdict"].code == code
+        assert events.listing(sqlite_pipeline, 1)["items"][0]["verdict"].code == code
 
 
 def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, monkeypatch):
-    monkeypatch.setattr(analyses, "_RECENT", 10)
+    monkeypatch.setattr(analyses, "_RECENT", 60)
     db, chance = pipeline.db, random.Random(3)
     ids = [add_event(db, name) for name in "abc"]
-    heights = [None if chance.random() < 0.2 else chance.gauss(0, 9) for _ in range(300)]
+    heights = [None if chance.random() < 0.2 else round(chance.gauss(0, 9)) for _ in range(300)]
     rows = [
         analysis_row(
             chance.choice(ids),
             {"significance": height},
-            chance.choices(["succeeded", "failed"], [4, 1])[0],
+            chance.choices(["succeeded", "failed", "running"], [4, 1, 1])[0],
+            start_us=chance.randrange(20),
             analysis_type=chance.choices(["common", "rare"], [9, 1])[0],
             is_current=chance.random() < 0.6,
         )
@@ -95,7 +96,7 @@ def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, mon
     def paged(**wanted):
         found, more = [], {}
         while more is not None:
-            page = analyses.listing(db, analyses.Filters(**wanted, **more, limit=7))
+            page = analyses.listing(db, analyses.Filters(**wanted, **more, limit=25))
             found, more = found + page["items"], page["next"]
         return found
 
@@ -104,18 +105,23 @@ def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, mon
         *({"event_id": 2}, {"state": "failed", "analysis_type": "rare"}),
         {"event_id": 1, "analysis_type": "rare", "state": "succeeded"},
     ):
-        expected = [
-            number
-            for number, row in enumerate(rows, 1)
-            if row["is_current"] and wanted.items() <= row.items()
-        ]
-        assert expected and [each["id"] for each in paged(**wanted)] == expected[::-1]
+        for sort, key in (("id", "id"), ("tstart", "start_us"), ("significance", "significance")):
+            expected = [
+                number
+                for _, number in sorted(
+                    (row.get(key, number), number)
+                    for number, row in enumerate(rows, 1)
+                    if row["is_current"] and wanted.items() <= row.items()
+                    if row.get(key, number) is not None
+                )
+            ]
+            assert expected or wanted["state"] != "succeeded"
+            for ascending in (True, False):
+                found = [each["id"] for each in paged(**wanted, sort=sort, ascending=ascending)]
+                assert found == expected[:: 1 if ascending else -1], (wanted, sort)
     assert paged(trigger_id="B ") == paged(event_id=2) and not paged(trigger_id="d")
-    assert len(paged(superseded=True)) == 300
-    for ascending in (True, False):
-        found = [each["significance"] for each in paged(sort="significance", ascending=ascending)]
-        known = sorted(filter(None, found), reverse=not ascending)
-        assert found == known + [None] * (len(paged()) - len(known))
+    assert paged(analysis_type="RARE", event_id=2) == paged(analysis_type="rare", event_id=2)
+    assert len(paged(superseded=True)) == len(paged(superseded=True, sort="tstart")) == 300
 
 
 @pytest.mark.parametrize("circle", [(0.1, 0, 5), (200, -89, 10), (83, 22, 0.01), (10, 40, 120)])

@@ -1,5 +1,7 @@
 """`rtapipe status`."""
 
+from typing import TYPE_CHECKING
+
 import typer
 
 from rtapipe.cli.options import Config, PipelineName, config_path, pipeline_name
@@ -7,36 +9,47 @@ from rtapipe.cli.output import JsonOption, print_json
 from rtapipe.cli.reports import print_status
 from rtapipe.errors import UnavailableError
 
+if TYPE_CHECKING:
+    from rtapipe.client.status import Status
+    from rtapipe.settings import Settings
+
 app = typer.Typer()
 
 
 @app.command()
 def status(config: Config = None, name: PipelineName = None, as_json: JsonOption = False) -> None:
-    """Show the manager, the feeds, the analyses, the latest events and what was set aside."""
-    from rtapipe.client import Pipeline, Status
-    from rtapipe.feeds.settings import Feeds
+    """Say whether each pipeline is well; show its feeds, analyses and latest events."""
+    from rtapipe.client import health
     from rtapipe.settings import Settings
 
     settings, name = Settings(config_path(config)), pipeline_name(name)
-    feeds = Feeds(settings)
-
-    def read(pipeline: Pipeline) -> Status:
-        return pipeline.status().expecting(feeds.of(pipeline.own.name))
-
-    if as_json or name or len(settings.pipelines) < 2:
-        with Pipeline(settings, name) as pipeline:
-            if as_json:
-                print_json(read(pipeline))
-            else:
-                print_status(pipeline.own.name, read(pipeline))
+    if as_json:
+        found = _read(settings, name)
+        print_json(vars(found) | {"health": health.of(found)})
         return
+    names = [settings.pipeline(name).name] if name or not settings.pipelines else settings.pipelines
     away = None
-    for each in settings.pipelines:
+    for number, each in enumerate(names):
         try:
-            with Pipeline(settings, each) as pipeline:
-                print_status(each, read(pipeline))
-                print()
+            found = _read(settings, each)
         except UnavailableError as error:
             away = error
+            continue
+        print(end="\n" if number else "")
+        print_status(each, found)
     if away:
         raise away
+
+
+def _read(settings: "Settings", name: str | None) -> "Status":
+    from rtapipe.client import status
+    from rtapipe.model import open_pipeline
+
+    own = settings.pipeline(name)
+    with open_pipeline(own) as db:
+        found = status.read(db)
+    if not settings.has_section("feeds"):
+        return found
+    from rtapipe.feeds.settings import Feeds
+
+    return found.expecting(Feeds(settings).of(own.name))

@@ -6,7 +6,7 @@ from rtapipe.model.tables import columns as c
 
 account = c.table(
     "account",
-    "A user of the dashboard and its API. Those of the first pipeline serve for all.",
+    "A user of the dashboard and its API. One pipeline keeps those of all.",
     name=c.name("The user's name.", key=True),
     role=c.choice("A viewer changes nothing.", ("viewer", "operator"), required=True),
     password_hash=c.text("Argon2id. Null: the user has only tokens."),

@@ -8,7 +8,9 @@ inbox = c.table(
     "inbox",
     "Work for the science logic. Triggers append to it; a row is deleted with its effects.",
     sa.Index("inbox_by_urgency", "urgency", "id"),
-    sa.Index("inbox_by_hint", "stop_hint", sqlite_where=sa.text("stop_hint IS NOT NULL")),
+    sa.Index(
+        "inbox_by_hint", "stop_hint", "start_hint", sqlite_where=sa.text("stop_hint IS NOT NULL")
+    ),
     sa.Index("inbox_by_scope", "scope", sqlite_where=sa.text("scope IS NOT NULL")),
     id=c.row_id(),
     urgency=c.whole("Lower is consumed first.", required=True),

@@ -1,5 +1,6 @@
 """What operators do. The gate has checked their role; each action goes on the record."""
 
+from contextlib import AbstractContextManager
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request
@@ -26,6 +27,10 @@ class Operator:
         self.name: str = request.state.user.name
         self.pipeline: Pipeline = pipeline
         self.db = pipeline.db
+
+    def acting(self) -> AbstractContextManager[None]:
+        """The change and its record, from `did`, are stored together or not at all."""
+        return self.db.transaction(exclusive=True)
 
     def did(self, action: str, status: int = 200, **answer: object) -> Json:
         accounts.record(self.db, self.name, action)
@@ -55,66 +60,79 @@ class Retraction(Body):
 @router.post("/events/{id}/acknowledge")
 def acknowledge(operator: Acting, id: Id) -> Json:
     """Say that a person has seen an event."""
-    name = operator.event(id)
-    notes.add(operator.db, id, operator.name)
-    return operator.did(f"acknowledged {name}")
+    with operator.acting():
+        name = operator.event(id)
+        notes.add(operator.db, id, operator.name)
+        return operator.did(f"acknowledged {name}")
 
 
 @router.post("/events/{id}/comments")
 def comment(operator: Acting, id: Id, body: Comment) -> Json:
     """Comment on an event."""
-    name = operator.event(id)
-    notes.add(operator.db, id, operator.name, body.comment)
-    return operator.did(f"commented on {name}")
+    with operator.acting():
+        name = operator.event(id)
+        notes.add(operator.db, id, operator.name, body.comment)
+        return operator.did(f"commented on {name}")
 
 
 @router.post("/events/{id}/circulars/{kind}")
 def save_circular(operator: Acting, id: Id, kind: Kind, body: Circular) -> Json:
     """Keep an edit of a circular's draft. Nothing is sent."""
-    name = operator.event(id)
-    circulars.save(operator.db, id, kind, body.subject, body.body, operator.name)
-    return operator.did(f"saved the {kind.replace('_', ' ')} circular of {name}")
+    with operator.acting():
+        name = operator.event(id)
+        circulars.save(operator.db, id, kind, body.subject, body.body, operator.name)
+        return operator.did(f"saved the {kind.replace('_', ' ')} circular of {name}")
 
 
 @router.post("/events/{id}/circulars/{kind}/discard")
 def discard_circular(operator: Acting, id: Id, kind: Kind) -> Json:
     """Drop the edit, so that the draft follows the results again."""
-    name = operator.event(id)
-    circulars.discard(operator.db, id, kind)
-    return operator.did(f"discarded the edit of the {kind.replace('_', ' ')} circular of {name}")
+    with operator.acting():
+        name = operator.event(id)
+        circulars.discard(operator.db, id, kind)
+        return operator.did(
+            f"discarded the edit of the {kind.replace('_', ' ')} circular of {name}"
+        )
 
 
 @router.post("/publications/{trigger_id}/approve")
 def approve(operator: Acting, trigger_id: str) -> Json:
     """Publish the notice of one of our detections."""
-    publication = publishing.approve(operator.pipeline, trigger_id, operator.name)
-    return operator.did(f"approved the notice of {trigger_id}", publication=publication)
+    with operator.acting():
+        publication = publishing.approve(operator.pipeline, trigger_id, operator.name)
+        return operator.did(f"approved the notice of {trigger_id}", publication=publication)
 
 
 @router.post("/publications/{trigger_id}/retract")
 def retract(operator: Acting, trigger_id: str, body: Retraction | None = None) -> Json:
     """Publish its retraction, or dismiss it if it has not gone out."""
-    reason = body.reason if body else None
-    publication = publishing.retract(operator.pipeline, trigger_id, operator.name, reason)
-    return operator.did(f"{publication.state} the notice of {trigger_id}", publication=publication)
+    with operator.acting():
+        reason = body.reason if body else None
+        publication = publishing.retract(operator.pipeline, trigger_id, operator.name, reason)
+        return operator.did(
+            f"{publication.state} the notice of {trigger_id}", publication=publication
+        )
 
 
 @router.post("/analyses/{id}/retry")
 def retry(operator: Acting, id: Id) -> Json:
     """Run a failed or cancelled analysis again."""
-    operator.pipeline.retry(require(operator.db, "analysis", id).id)
-    return operator.did(f"retried analysis {id}")
+    with operator.acting():
+        operator.pipeline.retry(require(operator.db, "analysis", id).id)
+        return operator.did(f"retried analysis {id}")
 
 
 @router.post("/analyses/{id}/cancel")
 def cancel(operator: Acting, id: Id) -> Json:
     """Cancel an unfinished analysis, and stop its job."""
-    operator.pipeline.cancel(require(operator.db, "analysis", id).id)
-    return operator.did(f"cancelled analysis {id}")
+    with operator.acting():
+        operator.pipeline.cancel(require(operator.db, "analysis", id).id)
+        return operator.did(f"cancelled analysis {id}")
 
 
 @router.post("/types/{name:path}/{switch}")
 def switch_type(operator: Acting, name: str, switch: Literal["enable", "disable"]) -> Json:
     """Enable or disable an analysis type. Disabling cancels its analyses that have not started."""
-    operator.pipeline.set_enabled(name, switch == "enable")
-    return operator.did(f"{switch}d the type {name}")
+    with operator.acting():
+        operator.pipeline.set_enabled(name, switch == "enable")
+        return operator.did(f"{switch}d the type {name}")

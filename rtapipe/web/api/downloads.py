@@ -22,7 +22,7 @@ _TEXT = (".log", ".txt", ".json", ".xml")
 _COLUMNS = (
     *("id", "analysis_type", "state", "is_current", "trigger_id", "observation", "tstart", "tstop"),
     *("source_name", "ra_deg", "dec_deg", "emin", "emax", "partial", "origin", "is_test"),
-    *("is_retracted", "attempts", "reason", "significance", "values"),
+    *("is_retracted", "attempts", "reason", "outcome", "significance", "values"),
 )
 
 
@@ -45,7 +45,7 @@ def file(pipeline: Opened, id: Id, name: str) -> FileResponse:
 
 @router.get("/analyses.csv", response_class=StreamingResponse)
 def table(request: Request, filters: Annotated[Filters, Query()]) -> StreamingResponse:
-    """Every analysis that matches, newest first, as CSV."""
+    """Every analysis that matches, in the order asked for, as CSV."""
     site: Site = request.app.state.site
     headers = {"Content-Disposition": 'attachment; filename="analyses.csv"'}
     return StreamingResponse(

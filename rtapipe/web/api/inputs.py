@@ -8,9 +8,6 @@ from pydantic import Field
 
 from rtapipe import alerts
 from rtapipe.client.received import is_url
-from rtapipe.errors import InputError
-from rtapipe.logic.rules.events import REAL
-from rtapipe.model import Database
 from rtapipe.web.api.actions import Acting, Body
 from rtapipe.web.responses import Json
 
@@ -69,32 +66,12 @@ async def _raw(request: Request) -> bytes:
     return await request.body()
 
 
-def _spare_live_event(db: Database, alert: Alert | alerts.Notice, origin: Origin) -> None:
-    """An event takes the least real origin of its notices, and would be live no longer."""
-    if origin == "live":
-        return
-    sender, trigger_id = alert.instrument.strip(), alert.trigger_id.strip()
-    group = db.value("SELECT trigger_group FROM instrument WHERE name = :name", name=sender)
-    if db.one(
-        """SELECT id FROM event WHERE trigger_id = :trigger_id AND trigger_group = :trigger_group
-        AND is_test = :is_test AND origin = 'live'""",
-        trigger_id=trigger_id,
-        trigger_group=group or sender,
-        is_test=(alert.role or REAL).strip().lower() != REAL,
-    ):
-        raise InputError(
-            f"{sender} {trigger_id} is a live event, and this would mark it as {origin}: "
-            "choose another trigger id"
-        )
-
-
 @router.post("/alerts", status_code=201)
 def add_alert(operator: Acting, alert: Alert) -> Json:
     """Add an alert from its fields."""
-    _spare_live_event(operator.pipeline.db, alert, alert.origin)
-    row_id = operator.pipeline.add_alert(**alert.model_dump())
     action = f"added the {alert.origin} alert {alert.instrument} {alert.trigger_id}"
-    return operator.did(action, 201, id=row_id)
+    with operator.db.transaction():
+        return operator.did(action, 201, id=operator.pipeline.add_alert(**alert.model_dump()))
 
 
 @router.post("/notices", status_code=201, openapi_extra={"requestBody": {"content": _BYTES}})
@@ -103,32 +80,35 @@ def add_notice(
 ) -> Json:
     """Add a notice in any format, sent as the body. For a copy the answer is 200, with no id."""
     notice = alerts.parse(raw)
-    _spare_live_event(operator.pipeline.db, notice, origin)
     if not is_url(notice.skymap_uri):  # a request may not name a file of this host
         notice = replace(notice, skymap_uri=None)
-    (row_id,) = operator.pipeline.add_notices(notice, origin=origin)
     name = f"{notice.instrument} {notice.trigger_id}"
-    if row_id is None:
-        return Json({"done": f"already had that notice of {name}", "id": None})
-    return operator.did(f"added the {origin} notice of {name}", 201, id=row_id)
+    with operator.db.transaction():
+        (row_id,) = operator.pipeline.add_notices(notice, origin=origin)
+        if row_id is None:
+            return Json({"done": f"already had that notice of {name}", "id": None})
+        return operator.did(f"added the {origin} notice of {name}", 201, id=row_id)
 
 
 @router.post("/data", status_code=201)
 def notify(operator: Acting, span: Notification) -> Json:
     """Say that a span of data has been delivered, or never will be."""
-    row_id = operator.pipeline.notify(**span.model_dump())
-    return operator.did(f"notified {span.data_type} from {span.tstart}", 201, id=row_id)
+    with operator.db.transaction():
+        row_id = operator.pipeline.notify(**span.model_dump())
+        return operator.did(f"notified {span.data_type} from {span.tstart}", 201, id=row_id)
 
 
 @router.post("/observations", status_code=201)
 def begin_observation(operator: Acting, observation: Observation) -> Json:
     """Begin an observation."""
-    operator.pipeline.begin_observation(**observation.model_dump())
-    return operator.did(f"began the observation {observation.name}", 201)
+    with operator.db.transaction():
+        operator.pipeline.begin_observation(**observation.model_dump())
+        return operator.did(f"began the observation {observation.name}", 201)
 
 
 @router.post("/observations/{name:path}/end")
 def end_observation(operator: Acting, name: str, ending: Ending) -> Json:
     """Set or move an observation's stop."""
-    operator.pipeline.end_observation(name, ending.tstop)
-    return operator.did(f"ended the observation {name}")
+    with operator.db.transaction():
+        operator.pipeline.end_observation(name, ending.tstop)
+        return operator.did(f"ended the observation {name}")

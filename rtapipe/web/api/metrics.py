@@ -7,36 +7,39 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from rtapipe.client import Pipeline, Status
+from rtapipe.client import Pipeline, Status, health
 from rtapipe.errors import RtapipeError
 from rtapipe.web.responses import Json
 from rtapipe.web.site import Site
-from rtapipe.web.views import health, monitoring
+from rtapipe.web.views import monitoring
 
 router = APIRouter(tags=["Watching"])
 
 _GAUGES = {
     "database_up": ("Whether the database answers.", ()),
+    "well": ("Whether the overview says that the pipeline is well.", ()),
+    "check_well": ("Whether one of the overview's checks finds nothing amiss.", ("check",)),
     "manager_up": ("Whether the manager's heartbeat is fresh.", ()),
     "feed_up": ("Whether a feed is alive, with no warning.", ("feed",)),
+    "ready_slots": ("Slots whose workers are alive.", ("queue",)),
     "analyses": ("Analyses by state, superseded ones included unless they failed.", ("state",)),
     "inbox_rows": ("Rows that the manager has yet to read.", ()),
     "set_aside_rows": ("Rows that could not be used.", ()),
     "undelivered_messages": ("Messages in the outbox.", ()),
-    "data_delay_seconds": ("The age of the end of a data type's coverage.", ("data_type",)),
+    "data_delay_seconds": ("The age of a data type's newest data.", ("data_type",)),
     "stage_seconds": ("The median time in a stage, of late.", ("analysis_type", "stage")),
 }
 
 
 @router.get("/health")
 def is_serving(request: Request) -> Json:
-    """Needs no login. 200 while every database answers; `managers` says whether all of them run."""
+    """Needs no login. 200 while every database answers; `status` is well, warning or down."""
     site: Site = request.app.state.site
-    beats = []
+    levels = []
     for name in site.settings.pipelines:
         with site.open(name) as pipeline:
-            beats.append(pipeline.status().manager)
-    return Json({"status": "ok", "managers": all(beat and beat.alive for beat in beats)})
+            levels.append(health.of(site.status(pipeline)).level)
+    return Json({"status": health.worst(levels)})
 
 
 @router.get("/metrics", response_class=Response)
@@ -49,7 +52,8 @@ def metrics(request: Request) -> Response:
         for name, (text, labels) in _GAUGES.items()
     }
     for name in site.settings.pipelines:
-        gauges["database_up"].labels(name).set(0)
+        for gauge in ("database_up", "well"):
+            gauges[gauge].labels(name).set(0)
         with suppress(RtapipeError), site.open(name) as pipeline:
             for gauge, labels, value in _readings(pipeline, site.status(pipeline)):
                 gauges[gauge].labels(name, *labels).set(value)
@@ -57,17 +61,24 @@ def metrics(request: Request) -> Response:
 
 
 def _readings(pipeline: Pipeline, status: Status) -> Iterator[tuple[str, list[str], float]]:
+    found = health.of(status)
     yield "database_up", [], 1
+    yield "well", [], found.level == "well"
+    for check in found.checks:
+        yield "check_well", [check.name.lower().replace(" ", "_")], check.level in ("well", "idle")
+    for name, queue in status.queues.items():
+        yield "ready_slots", [name], queue.ready_slots
     yield "manager_up", [], bool(status.manager and status.manager.alive)
     yield "inbox_rows", [], status.inbox
     yield "set_aside_rows", [], status.set_aside_count
     yield "undelivered_messages", [], status.undelivered
     for feed in status.feeds:
-        yield "feed_up", [feed.name], feed.alive and not feed.detail.get("warning")
+        yield "feed_up", [feed.name], not feed.warning
     for state, count in status.analyses.items():
         yield "analyses", [state], count
-    for each in health.data_delays(pipeline.db):
-        yield "data_delay_seconds", [each["data_type"]], each["delay_s"]
+    for data in status.data:
+        if data.data_type and not data.observation:
+            yield "data_delay_seconds", [data.data_type], data.delay_s
     for each in monitoring.stages(pipeline.db):
         for stage in monitoring.STAGES:
             if (median := each[stage]["median_s"]) is not None:

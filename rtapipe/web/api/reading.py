@@ -39,10 +39,10 @@ def home(pipeline: Opened, status: Health) -> Json:
 
 @router.get("/events")
 def event_list(
-    pipeline: Opened, limit: Limit = 30, before: Before = None, search: str = ""
+    pipeline: Opened, limit: Limit = 20, before: Before = None, search: str = ""
 ) -> Json:
     """Events with their verdicts, newest first. `search` is part of a trigger id or a sender."""
-    return Json(events.listing(pipeline.db, limit, before, search))
+    return Json(events.listing(pipeline, limit, before, search))
 
 
 @router.get("/events/{id}")

@@ -1,4 +1,8 @@
-"""Lists of analyses. An index for each filter would slow every alert, so there are few to use."""
+"""Lists of analyses.
+
+Most indexes hold only the analyses that have ended, so a page is merged from several queries, each
+of which reads one index. `+ 0`, a leading `+` and COALESCE keep a planner from the others.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,23 +12,17 @@ from pydantic import BaseModel, Field, field_validator
 
 from rtapipe.errors import unknown
 from rtapipe.logic.agenda import event_scope, observation_scope
-from rtapipe.model import Database
-from rtapipe.model.vocabulary import STATES
-from rtapipe.web.formats import is_number
-from rtapipe.web.views.records import LARGEST_ID, SIGNIFICANCE, Record, record
+from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import STATES, UNFINISHED
+from rtapipe.web.views.records import ENDED, LARGEST_ID, Record, record, require
 
-MOST_SORTED = 10_000
 _RECENT = 3000
-_ORDERS = {
-    "id": "a.id",
-    "analysis_type": "a.analysis_type",
-    "state": "a.state",
-    "tstart": "a.start_us",
-    "significance": SIGNIFICANCE,
-}
+_BATCH, _LINES = 10_000, 1000
+_KEYS = {"id": "id", "tstart": "start_us", "significance": "significance"}
 _SELECT = """SELECT a.id, a.analysis_type, a.state, a.is_current, a.event_id, a.trigger_id,
         a.observation, a.start_us, a.stop_us, a.source_name, a.ra_deg, a.dec_deg, a.emin, a.emax,
-        a.partial, a.origin, e.is_test, e.is_retracted, a.attempts, a.reason, a.result_values
+        a.partial, a.origin, e.is_test, e.is_retracted, a.attempts, a.reason, a.outcome,
+        a.significance, a.result_values
     FROM analysis a LEFT JOIN event e ON e.id = a.event_id WHERE a.id IN :ids"""
 
 
@@ -34,14 +32,13 @@ class Filters(BaseModel, extra="forbid"):  # a misspelt filter must not select e
     trigger_id: str | None = None
     observation: str | None = None
     event_id: int | None = Field(default=None, ge=0, le=LARGEST_ID)
+    observation_id: int | None = Field(default=None, ge=0, le=LARGEST_ID)
     superseded: bool = Field(default=False, description="Include superseded analyses.")
-    sort: Literal["id", "analysis_type", "state", "tstart", "significance"] = Field(
-        default="id",
-        description=f"Any order but newest first takes the newest {MOST_SORTED} matches.",
+    sort: Literal["id", "tstart", "significance"] = Field(
+        default="id", description="`significance` lists only the results that have one."
     )
     ascending: bool = False
-    before: int | None = Field(default=None, ge=1, le=LARGEST_ID, description="Only lower ids.")
-    offset: int = Field(default=0, ge=0, le=MOST_SORTED, description="Pages through a sorted list.")
+    after: int | None = Field(default=None, ge=1, le=LARGEST_ID, description="From `next`.")
     limit: int = Field(default=50, ge=1, le=1000)
     pipeline: str | None = None
 
@@ -58,42 +55,20 @@ class Filters(BaseModel, extra="forbid"):  # a misspelt filter must not select e
         return state and state.lower()
 
 
-def listing(db: Database, filters: Filters, scope: str | None = None) -> Record:
+def listing(db: Database, filters: Filters) -> Record:
     """A page. `next` holds the parameters that change for the following one."""
-    search, limit = _Search(db, filters, scope), filters.limit
-    before = filters.before or db.next_id("analysis")
-    if filters.sort == "id" and not filters.ascending:
-        ids = search.newest(before, limit + 1)
-        following = {"before": ids[limit - 1]} if ids[limit:] else None
-        return {"items": summaries(db, ids[:limit]), "next": following, "is_cut": False}
-    among = search.newest(before, MOST_SORTED + 1)
-    order, way = _ORDERS[filters.sort], "ASC" if filters.ascending else "DESC"
-    key = (
-        f"COALESCE({order}, 1e300)"
-        if filters.sort == "significance" and filters.ascending
-        else order
-    )
-    ids = db.column(
-        f"""SELECT a.id FROM analysis a WHERE a.id IN :ids ORDER BY {key} {way}, a.id DESC
-        LIMIT {limit + 1} OFFSET {filters.offset}""",
-        ids=among[:MOST_SORTED],
-    )
-    following = {"offset": filters.offset + limit, "before": before} if ids[limit:] else None
-    is_cut = len(among) > MOST_SORTED
-    return {"items": summaries(db, ids[:limit]), "next": following, "is_cut": is_cut}
-
-
-def newest(db: Database, filters: Filters, count: int) -> list[int]:
-    return _Search(db, filters, None).newest(db.next_id("analysis"), count)
+    limit = filters.limit
+    ids = first(db, filters, limit + 1)
+    following = {"after": ids[limit - 1]} if ids[limit:] else None
+    return {"items": summaries(db, ids[:limit]), "next": following}
 
 
 def everything(db: Database, filters: Filters) -> Iterator[list[Record]]:
-    """All that match, newest first, a batch at a time."""
-    search, before = _Search(db, filters, None), filters.before or db.next_id("analysis")
-    while ids := search.newest(before, MOST_SORTED):
-        for first in range(0, len(ids), 1000):
-            yield summaries(db, ids[first : first + 1000])
-        before = ids[-1]
+    """All that match, a batch at a time."""
+    while ids := first(db, filters, _BATCH):
+        for start in range(0, len(ids), _LINES):
+            yield summaries(db, ids[start : start + _LINES])
+        filters = filters.model_copy(update={"after": ids[-1]})
 
 
 def summaries(db: Database, ids: Sequence[int]) -> list[Record]:
@@ -102,71 +77,99 @@ def summaries(db: Database, ids: Sequence[int]) -> list[Record]:
     for row in map(record, db.all(_SELECT, ids=ids)):
         values = json.loads(row.pop("result_values") or "{}")
         row["values"] = {k: v for k, v in values.items() if not isinstance(v, list | dict)}
-        row["significance"] = value if is_number(value := values.get("significance")) else None
         found[row["id"]] = row
     return [found[each] for each in ids]
 
 
+def first(db: Database, filters: Filters, count: int) -> list[int]:
+    """The ids that come first, of all that match."""
+    search = _Search(db, filters, count)
+    scopes, state, name = search.scopes, filters.state, filters.analysis_type
+    is_rare_state = state not in (None, "", "succeeded")
+    if filters.sort == "id" and scopes is None and not (name or is_rare_state):
+        return search.merged(search.walk("1 = 1"))
+    if filters.sort == "id" and not filters.ascending:  # what is common is among the latest rows
+        low = (filters.after or db.next_id("analysis")) - _RECENT
+        if len(found := search.walk("id >= :low", low=low)) == count:
+            return search.merged(found)
+    if scopes is None and is_rare_state:
+        return search.merged(search.sift("state = :state"))
+    found = search.sift("state IN :states", states=UNFINISHED)
+    if scopes is not None:
+        current = [0, 1] if filters.superseded else [1]
+        found += search.sift(f"scope IN :scopes AND is_current IN :ages AND {ENDED}", ages=current)
+        return search.merged(found)
+    ended = "" if filters.sort == "significance" else f" AND {ENDED}"
+    for each in [name] if name else _types(db):
+        found += search.walk(f"analysis_type = :name{ended}", name=each)
+    return search.merged(found)
+
+
 class _Search:
-    def __init__(self, db: Database, filters: Filters, scope: str | None) -> None:
-        self._db, self._filters = db, filters
-        self._scopes = [scope] if scope else _scopes(db, filters)
-        # COALESCE keeps the planner from an index: the methods below choose one.
-        conditions = {
-            "COALESCE(scope, '') IN :scopes": self._scopes is not None,
-            "COALESCE(state, '') = :state": filters.state,
-            "analysis_type = :analysis_type": filters.analysis_type,
-            "observation = :observation": filters.observation,
-            "is_current = 1": not filters.superseded,
-        }
-        self._where = "".join(f" AND {sql}" for sql, wanted in conditions.items() if wanted)
-        self._parameters: dict[str, Any] = filters.model_dump() | {"scopes": self._scopes}
+    def __init__(self, db: Database, filters: Filters, count: int) -> None:
+        self._db, self._filters, self._count = db, filters, count
+        self._key = key = _KEYS[filters.sort]
+        self.scopes = _scopes(db, filters)
+        self._parameters = filters.model_dump() | {"scopes": self.scopes}
+        beyond, past = ">" if filters.ascending else "<", "id {0} :after"
+        if filters.after and key != "id":
+            self._parameters["key"] = getattr(require(db, "analysis", filters.after), key)
+            past = f"{key} {{0}}= :key AND ({key} {{0}} :key OR {past})"
+        self._past = f" AND {past.format(beyond)}" if filters.after else ""
 
-    def newest(self, before: int, count: int) -> list[int]:
-        """What is common is found among the latest rows; what is rare, through an index."""
-        index = self._index()
-        after = max(before - max(_RECENT, count * 3 // 2), 0) if index else 0
-        found = self._matching("id >= :low AND id < :high", count, low=after, high=before)
-        batch = count
-        while index and len(found) < count and after > 1:
-            batch *= 4
-            ids = self._db.column(
-                f"SELECT id FROM analysis WHERE {index} AND id + 0 < :high "
-                f"ORDER BY id + 0 DESC LIMIT {batch}",
-                **self._parameters | {"scopes": self._every_scope(), "high": after},
-            )
-            found += self._matching("id IN :ids", count - len(found), ids=ids)
-            after = ids[-1] if len(ids) == batch else 0
-        return found
+    def walk(self, index: str, **more: Any) -> list[Row]:
+        """Along an index that is in the order wanted, until there are enough."""
+        return self._ask(index + self._past, "", "COALESCE({}, '')", more)
 
-    def _matching(self, among: str, count: int, **parameters: Any) -> list[int]:
-        sql = f"SELECT id FROM analysis WHERE {among}{self._where} ORDER BY id DESC LIMIT {count}"
-        return self._db.column(sql, **self._parameters, **parameters)
+    def sift(self, index: str, **more: Any) -> list[Row]:
+        """Through all that an index finds."""
+        return self._ask(index + self._past.replace(" id ", " id + 0 "), " + 0", "+{}", more)
 
-    def _index(self) -> str | None:
+    def merged(self, rows: list[Row]) -> list[int]:
+        rows = sorted(set(map(tuple, rows)), reverse=not self._filters.ascending)
+        return [number for _, number in rows[: self._count]]
+
+    def _ask(self, where: str, unindexed: str, plain: str, more: dict[str, Any]) -> list[Row]:
         filters = self._filters
-        if self._scopes is None and filters.state not in (None, "", "succeeded"):
-            return "state = :state"
-        if filters.analysis_type:
-            return "scope IN :scopes AND analysis_type = :analysis_type"
-        return None if self._scopes is None else "scope IN :scopes"
+        tests = {
+            f"{plain.format('scope')} IN :scopes": self.scopes is not None,
+            f"{plain.format('state')} = :state": filters.state,
+            "+analysis_type = :analysis_type": filters.analysis_type,
+            "observation = :observation": filters.observation and _names_a_scope(filters),
+            "+is_current = 1": not filters.superseded,
+            "significance IS NOT NULL": self._key == "significance",
+        }
+        where += "".join(f" AND {sql}" for sql, wanted in tests.items() if wanted)
+        way = "ASC" if filters.ascending else "DESC"
+        order = ", ".join(f"{name}{unindexed} {way}" for name in dict.fromkeys((self._key, "id")))
+        sql = f"SELECT {self._key}, id FROM analysis WHERE {where} ORDER BY {order}"
+        return self._db.all(f"{sql} LIMIT {self._count}", **self._parameters | more)
 
-    def _every_scope(self) -> list[str]:
-        """The only index that holds the type begins with the scope."""
-        if self._scopes is not None or self._index() == "state = :state":
-            return self._scopes or []
-        observations = [0, *self._db.column("SELECT id FROM known_observation")]
-        events = range(1, self._db.next_id("event"))
-        return [*map(event_scope, events), *map(observation_scope, observations)]
+
+def _types(db: Database) -> Iterator[str]:
+    """Of the analyses that have ended: a type's history outlives it."""
+    sql = f"""SELECT analysis_type FROM analysis WHERE analysis_type > :name AND {ENDED}
+        ORDER BY analysis_type LIMIT 1"""
+    name = ""
+    while name := db.value(sql, name=name):
+        yield name
+
+
+def _names_a_scope(filters: Filters) -> bool:
+    return bool(filters.trigger_id) or (filters.event_id, filters.observation_id) != (None, None)
 
 
 def _scopes(db: Database, filters: Filters) -> list[str] | None:
+    """Those that meet every filter."""
+    choices = []
     if filters.event_id is not None:
-        return [event_scope(filters.event_id)]
+        choices.append({event_scope(filters.event_id)})
+    if filters.observation_id is not None:
+        choices.append({observation_scope(filters.observation_id)})
     if filters.trigger_id:
         sql = "SELECT id FROM event WHERE trigger_id = :id"
-        return list(map(event_scope, db.column(sql, id=filters.trigger_id)))
-    if filters.observation:
+        choices.append(set(map(event_scope, db.column(sql, id=filters.trigger_id))))
+    if filters.observation and not _names_a_scope(filters):
         sql = "SELECT id FROM known_observation WHERE name = :name"
-        return list(map(observation_scope, db.column(sql, name=filters.observation)))
-    return None
+        choices.append(set(map(observation_scope, db.column(sql, name=filters.observation))))
+    return sorted(set.intersection(*choices)) if choices else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rtapipe.client import Pipeline, events, publishing
+from rtapipe.client.explain import Explainer
 from rtapipe.client.explanation import Explanation, Reason
 from rtapipe.model import Database, Row
 from rtapipe.web.views import analysis, verdict
@@ -12,37 +13,53 @@ _MOST_NOTICES = 200
 _WAITS = ("data", "position", "sky_map", "length", "retry", "slot", "running", "parent")
 
 
-def listing(db: Database, limit: int, before: int | None = None, search: str = "") -> Record:
+def listing(pipeline: Pipeline, limit: int, before: int | None = None, search: str = "") -> Record:
     """In order of arrival, newest first."""
     text = search.strip().replace("!", "!!").replace("%", "!%").replace("_", "!_")
     matches = "AND (trigger_id LIKE :text ESCAPE '!' OR instrument LIKE :text ESCAPE '!')"
-    rows = db.all(
+    rows = pipeline.db.all(
         f"""SELECT * FROM event WHERE id < :before AND notices > 0 {matches if text else ""}
         ORDER BY id DESC LIMIT {limit + 1}""",
         before=before or LARGEST_ID,
         text=f"%{text}%",
     )
-    return paged(summaries(db, rows), limit)
+    return paged(summaries(pipeline, rows), limit)
 
 
-def summaries(db: Database, rows: list[Row]) -> list[Record]:
+def summaries(pipeline: Pipeline, rows: list[Row]) -> list[Record]:
+    db, ids = pipeline.db, [row.id for row in rows]
     sql = "SELECT event_id, account FROM event_note WHERE event_id IN :ids AND comment IS NULL"
-    seen_by = dict(db.all(f"{sql} ORDER BY id", ids=[row.id for row in rows]))
+    seen_by = dict(db.all(f"{sql} ORDER BY id", ids=ids))
+    tallies, explainer = verdict.tallies(db, ids), Explainer(db, pipeline.own.home)
+
+    def waits_for(row: Row) -> str | None:
+        """Only a pending analysis or a missing position is worth the time that asking takes."""
+        groups = tallies[row.id].groups
+        if pending := [group.first_id for group in groups if group.state == "pending"]:
+            return _waits_for(explainer.analysis(min(pending)))
+        if row.ra_deg is None and not groups:
+            return _waits_for(_explain(explainer, row))
+        return None
+
     return [
         record(row)
         | {
-            "verdict": verdict.of(db, row, verdict.tally(db, row.id)),
+            "verdict": verdict.of(db, row, tallies[row.id], waits_for(row)),
             "acknowledged_by": seen_by.get(row.id),
         }
         for row in rows
     ]
 
 
+def _explain(explainer: Explainer, event: Row) -> Explanation:
+    return next(each for each in explainer.events(event.trigger_id) if each.id == event.id)
+
+
 def detail(pipeline: Pipeline, event_id: int) -> Record:
     db = pipeline.db
     row = require(db, "event", event_id)
-    found = verdict.tally(db, event_id)
-    why = next(each for each in pipeline.why_event(row.trigger_id) if each.id == event_id)
+    found = verdict.tallies(db, [event_id])[event_id]
+    why = _explain(Explainer(db, pipeline.own.home), row)
     notes = records(db.all("SELECT * FROM event_note WHERE event_id = :id ORDER BY id", id=row.id))
     sky_map = db.one(
         "SELECT state, error, area90_deg2 FROM sky_map WHERE id = :id", id=row.sky_map_id

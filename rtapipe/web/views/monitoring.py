@@ -29,20 +29,22 @@ def detail(pipeline: Pipeline, status: Status) -> Record:
         WHERE a.state IN ('running', 'suspended') ORDER BY j.started_us LIMIT 200"""
     )
     return {
-        "queues": queues(pipeline),
+        "queues": queues(pipeline, status),
         "jobs": records(jobs),
         "stages": stages(db),
         "errors": errors(db),
         "heartbeats": [*filter(None, [status.manager]), *status.feeds],
+        "data": status.data,
         "unreadable": status.unreadable,
         "unfetched_maps": status.unfetched_maps,
         "set_aside": records(db.all("SELECT * FROM set_aside ORDER BY id DESC LIMIT 50")),
     }
 
 
-def queues(pipeline: Pipeline) -> list[Record]:
+def queues(pipeline: Pipeline, status: Status) -> list[Record]:
     found: dict[str, Record] = {
         name: {"name": name, "mode": queue.mode, "slots": queue.slots}
+        | {"workers": status.queues.get(name)}
         | dict.fromkeys(UNFINISHED, 0)
         for name, queue in pipeline.settings.queues.items()
     }
@@ -58,7 +60,7 @@ def stages(db: Database) -> list[Record]:
     rows = db.all(
         f"""SELECT a.analysis_type, {spans}
         FROM job j JOIN analysis a ON a.id = j.analysis_id AND a.job_id = j.id
-        WHERE j.id >= :first AND a.result_values IS NOT NULL""",
+        WHERE j.id >= :first AND a.outcome IS NOT NULL""",
         first=db.next_id("job") - TIMED,
     )
     by_type = defaultdict(list)
@@ -85,7 +87,7 @@ def errors(db: Database) -> list[Record]:
     rows = db.all(
         """SELECT id, analysis_type, reason, ended_us FROM analysis
         WHERE id IN :ids ORDER BY id DESC""",
-        ids=analyses.newest(db, analyses.Filters(state="failed"), GROUPED),
+        ids=analyses.first(db, analyses.Filters(state="failed"), GROUPED),
     )
     groups = defaultdict(list)
     for row in rows:

@@ -1,11 +1,12 @@
 """The first page: health, what needs a person, and the latest events and detections."""
 
 from rtapipe import times
-from rtapipe.client import Pipeline, Status, publishing
+from rtapipe.client import Pipeline, Status, health, publishing
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
-from rtapipe.web.views import events, health
+from rtapipe.web.site import can_publish
+from rtapipe.web.views import events
 from rtapipe.web.views.records import LARGEST_ID, Record, paged, records
 
 _SHOWN, _ASKED = 8, 5
@@ -13,13 +14,13 @@ _LOOKED_AT = 2000  # events, for those that nobody has acknowledged
 
 
 def detail(pipeline: Pipeline, status: Status) -> Record:
-    db = pipeline.db
+    db, asked = pipeline.db, _ASKED if can_publish(pipeline.settings) else 0
     return {
-        "health": health.checks(pipeline, status),
+        "health": health.of(status),
         "states": status.analyses,
-        "to_publish": publishing.publications(db, needing_person=True, last=_ASKED),
-        **_unacknowledged(db),
-        "events": events.listing(db, _SHOWN)["items"],
+        "to_publish": publishing.publications(db, needing_person=True, last=asked),
+        **_unacknowledged(pipeline),
+        "events": events.listing(pipeline, _SHOWN)["items"],
         "detections": _strongest(detections(db, 25 * _SHOWN)["items"])[:_SHOWN],
     }
 
@@ -35,33 +36,35 @@ def _strongest(found: list[Record]) -> list[Record]:
     ]
 
 
-def _unacknowledged(db: Database) -> Record:
+def _unacknowledged(pipeline: Pipeline) -> Record:
     """Real events of the last week that we found or followed, and that still stand."""
+    db = pipeline.db
     rows = db.all(
         """SELECT * FROM event e WHERE id >= :first AND received_us > :since AND notices > 0
         AND is_test = 0 AND origin = 'live' AND is_retracted = 0 AND unconfirmed = 0
         AND NOT EXISTS (SELECT 1 FROM event_note WHERE event_id = e.id AND comment IS NULL)
+        AND (detected_by IS NOT NULL OR (SELECT 1 FROM analysis
+            WHERE scope = REPLACE(:scope, '0', e.id) LIMIT 1) IS NOT NULL)
         ORDER BY id DESC""",
+        scope=event_scope(0),
         first=db.next_id("event") - _LOOKED_AT,
         since=times.now() - 7 * times.DAY,
     )
-    scopes = {event_scope(row.id): row for row in rows}
-    followed = set(
-        db.column("SELECT DISTINCT scope FROM analysis WHERE scope IN :scopes", scopes=scopes)
-    )
-    rows = [row for scope, row in scopes.items() if row.detected_by or scope in followed]
     return {
-        "to_acknowledge": events.summaries(db, rows[:_ASKED]),
+        "to_acknowledge": events.summaries(pipeline, rows[:_ASKED]),
         "unacknowledged": len(rows),
     }
 
 
 def detections(db: Database, limit: int, before: int | None = None) -> Record:
-    """Newest first. Those that agree share a trigger id and an event."""
+    """Newest first. `event_id` is its own event; `is_retracted` is of the one that it follows."""
     rows = db.all(
         f"""SELECT d.*, (SELECT MAX(id) FROM event e
-            WHERE e.trigger_id = d.trigger_id AND e.trigger_group = :ours) AS event_id
-        FROM detection d WHERE d.id < :before ORDER BY d.id DESC LIMIT {limit + 1}""",
+            WHERE e.trigger_id = d.trigger_id AND e.trigger_group = :ours) AS event_id,
+            f.trigger_id AS follows, COALESCE(f.is_retracted, 0) AS is_retracted
+        FROM detection d LEFT JOIN analysis a ON a.id = d.analysis_id
+        LEFT JOIN event f ON f.id = a.event_id
+        WHERE d.id < :before ORDER BY d.id DESC LIMIT {limit + 1}""",
         ours=INTERNAL_INSTRUMENT,
         before=before or LARGEST_ID,
     )

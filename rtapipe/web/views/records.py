@@ -1,18 +1,17 @@
 """Rows as the API spells them, and what the views share."""
 
 import functools
-import threading
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from rtapipe import times
 from rtapipe.model import Database, Row
 from rtapipe.web.site import Missing
 
 Record = dict[str, Any]
-T = TypeVar("T")
 
 LARGEST_ID = 2**63 - 1
+ENDED = "ended_us IS NOT NULL"  # a query must say so, to use the indexes that hold only those
 _TIMES = {"start_us": "tstart", "stop_us": "tstop", "time_us": "time", "at_us": "at"}
 _FLAGS = ("partial", "unconfirmed", "enabled", "overdue")
 
@@ -45,37 +44,3 @@ def require(db: Database, table: str, row_id: int) -> Row:
 def paged(items: list[Record], limit: int) -> Record:
     """From up to one item more than a page holds, newest first."""
     return {"items": items[:limit], "before": items[limit - 1]["id"] if items[limit:] else None}
-
-
-def value_of(name: str) -> str:
-    """SQL for one of an analysis's values, as text. True is `1` or `true`, by dialect."""
-    return f"CAST(JSON_EXTRACT(a.result_values, '$.{name}') AS CHAR)"
-
-
-SIGNIFICANCE = f"NULLIF({value_of('significance')}, 'null') + 0e0"  # SQL, to sort by
-
-
-def as_number(text: str | None) -> float | None:
-    try:
-        return float(text) if text and text[-1].isdigit() else None
-    except ValueError:
-        return None
-
-
-class Memo:
-    """Keeps the latest answers. A key must name all that its answer depends on."""
-
-    def __init__(self, size: int) -> None:
-        self._size, self._lock = size, threading.Lock()
-        self._answers: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            answer: T | None = self._answers.pop(key, None)
-        if answer is None:
-            answer = compute()
-        with self._lock:
-            self._answers[key] = answer
-            if len(self._answers) > self._size:
-                del self._answers[next(iter(self._answers))]
-        return answer

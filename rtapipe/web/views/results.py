@@ -5,7 +5,7 @@ from rtapipe.client import Pipeline
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database, Row
 from rtapipe.web.views import analysis, charts, verdict
-from rtapipe.web.views.records import Record, as_number, require, value_of
+from rtapipe.web.views.records import Record, require
 
 MOST_WINDOWS = 1000  # of each type
 _MOST_CHARTS = 6
@@ -14,8 +14,8 @@ _MOST_CHARTS = 6
 def of_event(pipeline: Pipeline, event_id: int) -> list[Record]:
     """The types that have several windows, then the light curves of the leading results."""
     db = pipeline.db
-    event, found = require(db, "event", event_id), verdict.tally(db, event_id)
-    names = [each.analysis_type for each in found.best]
+    event, found = require(db, "event", event_id), verdict.tallies(db, [event_id])[event_id]
+    names = [each.analysis_type for each in found.best_of_types]
     rows = [row for name in names for row in latest(db, event_scope(event_id), name)]
     return _charts(pipeline, verdict.leading(db, event, found), rows, event.time_us)
 
@@ -29,9 +29,9 @@ def latest(db: Database, scope: str, analysis_type: str, most: int = MOST_WINDOW
     """One type's results, the last window first."""
     return db.all(
         f"""SELECT a.id, a.analysis_type, a.start_us, a.stop_us, a.source_name, a.emin, a.emax,
-            {value_of("significance")} AS significance
-        FROM analysis a WHERE a.scope = :scope AND a.analysis_type = :name AND a.is_current = 1
-        AND a.result_values IS NOT NULL ORDER BY a.anchor DESC, a.part DESC LIMIT {most}""",
+            a.significance
+        FROM analysis a WHERE a.scope = :scope AND a.analysis_type = :name AND +a.is_current = 1
+        AND a.outcome IS NOT NULL ORDER BY a.anchor DESC, a.part DESC LIMIT {most}""",
         scope=scope,
         name=analysis_type,
     )
@@ -59,7 +59,7 @@ def _significances(rows: list[Row], zero: int | None) -> Record | None:
     """Each at its window's end, so that a cumulative type rises. A grid shows its highest."""
     highest: dict[tuple[object, ...], tuple[float, Row]] = {}
     for row in rows:
-        if (height := as_number(row.significance)) is not None:
+        if (height := row.significance) is not None:
             key = row.analysis_type, row.source_name, row.emin, row.stop_us
             if key not in highest or height > highest[key][0]:
                 highest[key] = height, row

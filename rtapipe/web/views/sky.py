@@ -1,5 +1,6 @@
 """An event on the sky: its credible regions, our pointings and our results."""
 
+import functools
 from collections.abc import Iterable
 from typing import Literal
 
@@ -13,7 +14,7 @@ from rtapipe.model import Database, Row
 from rtapipe.sky import healpix
 from rtapipe.sky.healpix import Floats
 from rtapipe.sky.maps import SkyMap
-from rtapipe.web.views.records import Memo, Record, as_number, require, value_of
+from rtapipe.web.views.records import Record, require
 
 Frame = Literal["icrs", "galactic"]
 Line = list[tuple[float, float]]
@@ -21,8 +22,6 @@ Line = list[tuple[float, float]]
 LEVELS = (0.9, 0.5)
 _GRID, _SAMPLES, _MOST_POINTINGS, _MOST_RESULTS = 300, 400, 100, 20_000
 _GALACTIC_POLE = 192.85948, 27.12825
-
-_memo = Memo(64)
 
 
 def of_event(db: Database, event_id: int, frame: Frame) -> Record:
@@ -34,9 +33,9 @@ def of_event(db: Database, event_id: int, frame: Frame) -> Record:
     event = require(db, "event", event_id)
     regions, samples = _regions(db, event)
     results = db.all(
-        f"""SELECT a.id, a.ra_deg, a.dec_deg, {value_of("significance")} AS significance
+        f"""SELECT a.id, a.ra_deg, a.dec_deg, a.significance
         FROM analysis a WHERE a.scope = :scope AND a.is_current = 1 AND a.ra_deg IS NOT NULL
-        AND a.result_values IS NOT NULL LIMIT {_MOST_RESULTS}""",
+        AND a.outcome IS NOT NULL LIMIT {_MOST_RESULTS}""",
         scope=event_scope(event_id),
     )
     detections = db.all(
@@ -61,7 +60,7 @@ def of_event(db: Database, event_id: int, frame: Frame) -> Record:
         "results": {
             "ids": [row.id for row in results],
             "positions": placed((row.ra_deg, row.dec_deg) for row in results),
-            "significance": [as_number(row.significance) for row in results],
+            "significance": [row.significance for row in results],
         },
         "detections": [
             {"name": row.name, "position": placed([(row.ra_deg, row.dec_deg)])[0]}
@@ -71,20 +70,21 @@ def of_event(db: Database, event_id: int, frame: Frame) -> Record:
 
 
 def _regions(db: Database, event: Row) -> tuple[list[tuple[str, list[Line]]], Line]:
-    """With points of equal probability, which show even a ring too thin for a contour."""
     content = db.value("SELECT content FROM sky_map WHERE id = :id", id=event.sky_map_id)
     if content:
-
-        def trace() -> tuple[list[tuple[str, list[Line]]], Line]:
-            sky_map = SkyMap.from_bytes(content)
-            return contours(sky_map), _line(*sky_map.sample(_SAMPLES))
-
-        return _memo.get(content, trace)
+        return _traced(content)
     radius = event.error_deg if event.radius90_deg is None else event.radius90_deg
     if event.ra_deg is None or not radius or radius >= 180:
         return [], []
     name = "error circle" if event.radius90_deg is None else "90% region"
     return [(name, [circle(event.ra_deg, event.dec_deg, radius)])], []
+
+
+@functools.lru_cache(64)
+def _traced(content: bytes) -> tuple[list[tuple[str, list[Line]]], Line]:
+    """With points of equal probability, which show even a ring too thin for a contour."""
+    sky_map = SkyMap.from_bytes(content)
+    return contours(sky_map), _line(*sky_map.sample(_SAMPLES))
 
 
 def contours(sky_map: SkyMap) -> list[tuple[str, list[Line]]]:

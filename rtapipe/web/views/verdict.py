@@ -1,31 +1,25 @@
 """What became of an event, in one line. It claims no more than the tools have said."""
 
 import json
-import math
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database, Row
+from rtapipe.model.outcomes import OUTCOMES
 from rtapipe.model.vocabulary import UNFINISHED
 from rtapipe.web import formats
 from rtapipe.web.formats import counted, is_number, show, sigma
-from rtapipe.web.views.records import SIGNIFICANCE, Memo, value_of
+from rtapipe.web.views.records import ENDED
 
 Code = Literal[
     "retracted", "detected", "unconfirmed", "waiting", "nothing_seen", "analysed", "failed",
     "not_observed", "cancelled", "not_followed",
 ]  # fmt: skip
 
-_LEADING = f"""SELECT a.id FROM analysis a WHERE a.scope = :scope AND a.analysis_type = :name
-    AND a.is_current = 1 AND a.result_values IS NOT NULL
-    ORDER BY COALESCE({value_of("detected")}, '') IN ('1', 'true') DESC,
-        COALESCE({value_of("observed")}, '') IN ('0', 'false'), {SIGNIFICANCE} DESC LIMIT 1"""
-
 _NOT_REAL = ("replay", "injected", "drill")
-
-_memo = Memo(2000)
 
 
 @dataclass(frozen=True)
@@ -36,48 +30,50 @@ class Verdict:
     analysis_id: int | None = None  # the one that it rests on
 
 
-class Best(NamedTuple):
-    """A type's leading result. They sort by what matters most."""
-
-    detected: bool
-    observed: bool
-    significance: float
-    has_verdict: bool
-    id: int
-    analysis_type: str
-
-
-@dataclass(frozen=True)
+@dataclass
 class Tally:
-    states: Counter[str]  # of the current analyses
-    best: list[Best]  # one for each type, the leading first
-    version: str  # changes when the results do
+    """An event's analyses, counted by type, state and outcome."""
+
+    groups: list[Row] = field(default_factory=list)  # superseded ones too
+
+    @property
+    def states(self) -> Counter[str]:
+        return sum((Counter({g.state: g.size}) for g in self.groups if g.is_current), Counter())
+
+    @property
+    def results(self) -> list[Row]:
+        """The groups of current results, the most telling first."""
+        return sorted(
+            (group for group in self.groups if group.is_current and group.outcome),
+            key=lambda g: (OUTCOMES.index(g.outcome), g.highest is None, -(g.highest or 0)),
+        )
+
+    @property
+    def best_of_types(self) -> list[Row]:
+        best: dict[str, Row] = {}
+        for group in self.results:
+            best.setdefault(group.analysis_type, group)
+        return list(best.values())
+
+    @property
+    def version(self) -> str:
+        """Changes when the results do."""
+        return " ".join(f"{group.size}-{group.last_id}" for group in self.results)
 
 
-def tally(db: Database, event_id: int) -> Tally:
-    scope = event_scope(event_id)
-    rows = db.all(
-        """SELECT state, COUNT(*) AS size, MAX(ended_us) AS ended FROM analysis
-        WHERE scope = :scope AND is_current = 1 GROUP BY state""",
-        scope=scope,
-    )
-    states = Counter({row.state: row.size for row in rows})
-    version = next((f"{row.size}-{row.ended}" for row in rows if row.state == "succeeded"), "")
-    best = _memo.get((db.label, scope, version), lambda: _best(db, scope)) if version else []
-    return Tally(states, best, version)
-
-
-def _best(db: Database, scope: str) -> list[Best]:
-    best = []
-    sql = "SELECT DISTINCT analysis_type FROM analysis WHERE scope = :scope"
-    for name in db.column(sql, scope=scope):
-        if number := db.value(_LEADING, scope=scope, name=name):
-            values, _ = _result(db, number)
-            said, height = values.get("detected"), values.get("significance")
-            height = height if is_number(height) else -math.inf
-            has_data = values.get("observed") != 0
-            best.append(Best(said == 1, has_data, height, said in (True, False), number, name))
-    return sorted(best, reverse=True)
+def tallies(db: Database, event_ids: Sequence[int]) -> dict[int, Tally]:
+    """The unfinished are read first, so that one that ends meanwhile is not missed."""
+    found = {event_scope(number): Tally() for number in event_ids}
+    keys = "scope, is_current, analysis_type, state, outcome"
+    for among in ("state IN :states AND +scope IN :scopes", f"scope IN :scopes AND {ENDED}"):
+        for group in db.all(
+            f"""SELECT {keys}, COUNT(*) AS size, MAX(significance) AS highest, MIN(id) AS first_id,
+            MAX(id) AS last_id FROM analysis WHERE {among} GROUP BY {keys}""",
+            scopes=found,
+            states=UNFINISHED,
+        ):
+            found[group.scope].groups.append(group)
+    return {number: found[event_scope(number)] for number in event_ids}
 
 
 def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> Verdict:
@@ -98,17 +94,19 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
         return Verdict("retracted", "Retracted", "Its sender withdrew it.")
     if event.unconfirmed:
         return Verdict("unconfirmed", "Unconfirmed", "A later analysis did not find it again.")
-    best = next((each for each in found.best if each.observed or each.detected), None)
-    if best and best.detected:
-        return Verdict("detected", "Detected", _detected(db, event, best) + rest, best.id)
-    if raised := _raised(db, event):
+    # One result's "no" does not speak for another that gave no answer: see OUTCOMES.
+    best = next((each for each in found.results if each.outcome != "unobserved"), None)
+    if best and best.outcome == "detected":
+        values, row = _result(db, best)
+        basis = _basis(event, row.origin, row.partial)
+        text = f"{_height(values) or 'Seen'} in {best.analysis_type}{basis}.{rest}"
+        return Verdict("detected", "Detected", text, row.id)
+    if raised := _raised(db, event, found):
         height = "" if raised.significance is None else f" at {sigma(raised.significance)}"
         text = f"Found by {raised.detected_by}{height}{_basis(event, raised.origin)}.{rest}"
         return Verdict("detected", "Detected", text, raised.analysis_id)
-    # One type's "no" does not speak for another that gave no answer.
-    best = next((each for each in found.best if each.observed and not each.has_verdict), best)
     if unfinished:
-        so_far = " Nothing seen so far." if best and best.has_verdict else ""
+        so_far = " Nothing seen so far." if best and best.outcome == "undetected" else ""
         only_one = waits_for and unfinished == 1 and not states["failed"]
         text = f"{waits_for or ''}{'' if only_one else rest}{so_far}"
         return Verdict("waiting", "Waiting", text.strip())
@@ -127,19 +125,22 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
 
 def leading(db: Database, event: Row, found: Tally) -> list[int]:
     """The analyses worth a look: each type's best, and the one that raised the event."""
-    raised = _raised(db, event) if event.detected_by else None
+    raised = _raised(db, event, found) if event.detected_by else None
     first = [raised.analysis_id] if raised and raised.analysis_id else []
-    return list(dict.fromkeys([*first, *(each.id for each in found.best)]))
+    return list(dict.fromkeys([*first, *(_result(db, g)[1].id for g in found.best_of_types)]))
 
 
-def _raised(db: Database, event: Row) -> Row | None:
+def _raised(db: Database, event: Row, found: Tally) -> Row | None:
     """The strongest detection that made this event, or that one of its analyses made."""
     rows = db.all(
-        """SELECT d.detected_by, d.significance, d.analysis_id, a.origin FROM analysis a
-        JOIN detection d ON d.analysis_id = a.id WHERE a.scope = :scope AND d.unconfirmed = 0
+        """SELECT d.detected_by, d.significance, d.analysis_id, a.origin FROM detection d
+        JOIN analysis a ON a.id = d.analysis_id + 0 WHERE d.analysis_id BETWEEN :low AND :high
+        AND COALESCE(a.scope, '') = :scope AND d.unconfirmed = 0
         UNION ALL SELECT detected_by, significance, analysis_id, NULL FROM detection
         WHERE unconfirmed = 0 AND trigger_id = :own""",
         scope=event_scope(event.id),
+        low=min((group.first_id for group in found.groups), default=0),
+        high=max((group.last_id for group in found.groups), default=0),
         own=event.trigger_id if event.detected_by else None,
     )
     if rows:
@@ -150,9 +151,15 @@ def _raised(db: Database, event: Row) -> Row | None:
     return db.one(sql, id=event.id) if event.detected_by else None
 
 
-def _result(db: Database, analysis_id: int) -> tuple[dict[str, Any], Row]:
+def _result(db: Database, group: Row) -> tuple[dict[str, Any], Row]:
+    """The most significant of a group; its last, if that one has just been superseded."""
+    height = "IS NULL" if group.highest is None else "= :highest"
     row = db.one(
-        "SELECT result_values, partial, origin FROM analysis WHERE id = :id", id=analysis_id
+        f"""SELECT id, result_values, partial, origin FROM analysis WHERE id = COALESCE((
+            SELECT id FROM analysis WHERE scope = :scope AND is_current = 1 AND {ENDED}
+            AND analysis_type = :analysis_type AND state = :state AND outcome = :outcome
+            AND significance {height} LIMIT 1), :last_id)""",
+        **group._asdict(),
     )
     assert row
     return json.loads(row.result_values), row
@@ -168,13 +175,13 @@ def _basis(event: Row, origin: str | None, partial: bool = False) -> str:
 
 def _unseen(found: Tally) -> str:
     """What a result without a detection does not cover."""
-    blind = sum(not each.observed for each in found.best)
+    blind = sum(each.size for each in found.results if each.outcome == "unobserved")
     return "".join(
-        f" {counted(count, *names)} {what}."
-        for count, names, what in (
-            (found.states["no_data"], ("analysis", "analyses"), "had no data"),
-            (found.states["cancelled"], ("analysis", "analyses"), "cancelled"),
-            (blind, ("analysis type", "analysis types"), "had no exposure"),
+        f" {counted(count, 'analysis', 'analyses')} {what}."
+        for count, what in (
+            (found.states["no_data"], "had no data"),
+            (found.states["cancelled"], "cancelled"),
+            (blind, "had no exposure"),
         )
         if count
     )
@@ -188,23 +195,17 @@ def _height(values: dict[str, Any]) -> str | None:
     return sigma(values["significance"]) + trials
 
 
-def _detected(db: Database, event: Row, best: Best) -> str:
-    values, row = _result(db, best.id)
-    basis = _basis(event, row.origin, row.partial)
-    return f"{_height(values) or 'Seen'} in {best.analysis_type}{basis}."
-
-
-def _undetected(db: Database, event: Row, best: Best, rest: str) -> Verdict:
-    values, row = _result(db, best.id)
+def _undetected(db: Database, event: Row, best: Row, rest: str) -> Verdict:
+    values, row = _result(db, best)
     height = _height(values)
     where = f"in {best.analysis_type}{_basis(event, row.origin, row.partial)}"
-    if not best.has_verdict:
+    if best.outcome == "unstated":
         most = f"At most {height} {where}. " if height else ""
         text = f"{most}The tool does not say whether it detected anything.{rest}"
-        return Verdict("analysed", "Analysed", text, best.id)
+        return Verdict("analysed", "Analysed", text, row.id)
     limit = f", where {limit}" if (limit := _limit(values)) else ""
     text = f"At most {height} {where}" if height else f"No detection {where}"
-    return Verdict("nothing_seen", "Nothing seen", f"{text}{limit}.{rest}", best.id)
+    return Verdict("nothing_seen", "Nothing seen", f"{text}{limit}.{rest}", row.id)
 
 
 def _limit(values: dict[str, Any]) -> str:

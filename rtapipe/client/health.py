@@ -1,0 +1,128 @@
+"""Whether a pipeline is well. The overview, `rtapipe status`, `/health` and `/metrics` say this."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from rtapipe import times
+from rtapipe.client.deliveries import Delivery
+from rtapipe.client.explanation import counted, duration, listed
+from rtapipe.client.status import Status
+
+Level = Literal["well", "idle", "warning", "down"]
+
+HEADLINES = {
+    "well": "The pipeline is well",
+    "warning": "The pipeline needs a look",
+    "down": "The pipeline is not running",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    level: Level
+    value: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Health:
+    level: Level
+    headline: str
+    checks: list[Check]
+
+
+def of(status: Status) -> Health:
+    parts = (_manager, _feeds, _data, _workers, _failures, _set_aside, _messages)
+    checks = [check for part in parts if (check := part(status))]
+    level = worst(check.level for check in checks)
+    return Health(level, HEADLINES[level], checks)
+
+
+def worst(levels: Iterable[Level]) -> Level:
+    found = set(levels)
+    return "down" if "down" in found else "warning" if "warning" in found else "well"
+
+
+def _age(seconds: float) -> str:
+    return duration(times.micros(round(seconds, 1 if seconds < 10 else 0)))
+
+
+def _manager(status: Status) -> Check:
+    unread = f"{counted(status.inbox, 'row', 'rows')} unread" if status.inbox else ""
+    if (beat := status.manager) is None:
+        note = "; ".join(filter(None, (unread, "start it with rtapipe run")))
+        return Check("Manager", "down", "Stopped", note)
+    if not beat.alive:
+        return Check("Manager", "down", "Silent", f"last heard {_age(beat.age_s)} ago")
+    return Check("Manager", "well", "Running", unread or f"on {beat.detail.get('host')}")
+
+
+def _feeds(status: Status) -> Check:
+    if not status.feeds:
+        return Check("Feeds", "idle", "None", "no feed is set up")
+    unwell = [f"{feed.name}: {feed.warning}" for feed in status.feeds if feed.warning]
+    value = f"{len(status.feeds) - len(unwell)} of {len(status.feeds)} well"
+    note = "; ".join(unwell) or ", ".join(feed.name for feed in status.feeds)
+    return Check("Feeds", "warning" if unwell else "well", value, note)
+
+
+def _data(status: Status) -> Check:
+    """The longest delay of the data that are due, however fresh the others are."""
+    due = [each for each in status.data if each.is_due]
+    if late := [each for each in due if each.is_late]:
+        note = f"late: {listed([_stream(each) for each in late])}"
+        return Check("Data delay", "warning", _age(late[0].delay_s), note)
+    if due:
+        return Check("Data delay", "well", _age(due[0].delay_s), _stream(due[0]))
+    if status.data:
+        note = f"the newest are {_age(status.data[-1].delay_s)} old"
+        return Check("Data delay", "idle", "None due", note)
+    return Check("Data delay", "idle", "No data", "none has been notified")
+
+
+def _stream(delivery: Delivery) -> str:
+    name = delivery.data_type or "all data"
+    return f"{name} of {delivery.observation}" if delivery.observation else name
+
+
+def _workers(status: Status) -> Check:
+    counts = status.analyses
+    waiting = counts["runnable"] + counts["queued"] + counts["suspended"]
+    work = f"{counts['running']:,} running, {waiting:,} queued"
+    if not (status.manager and status.manager.alive):
+        level: Level = "warning" if waiting else "idle"
+        return Check("Workers", level, "None", f"{waiting:,} queued")
+    queues = status.queues.values()
+    ready, slots = sum(q.ready_slots for q in queues), sum(q.slots for q in queues)
+    value = f"{ready:,} of {slots:,} slots"
+    if troubles := [f"{name}: {q.trouble}" for name, q in status.queues.items() if q.trouble]:
+        return Check("Workers", "warning" if ready else "down", value, "; ".join(troubles))
+    if lacking := [name for name, queue in status.queues.items() if not queue.ready_slots]:
+        level = "warning" if waiting else "idle"
+        return Check("Workers", level, value, f"starting for {listed(lacking)}; {work}")
+    return Check("Workers", "well", value, work)
+
+
+def _failures(status: Status) -> Check:
+    count = status.recent_failures
+    value = f"{count:,}" if count else "None"
+    return Check("Failures", "warning" if count else "well", value, "in the last 24 h")
+
+
+def _set_aside(status: Status) -> Check:
+    if status.set_aside:
+        value = counted(status.set_aside_count, "row", "rows")
+        return Check("Set aside", "warning", value, status.set_aside[0].reason)
+    if status.unreadable:
+        latest = status.unreadable[0]
+        level: Level = "warning" if times.now() - times.parse(latest.at) < times.DAY else "idle"
+        return Check("Set aside", level, f"{status.unreadable_count:,} unreadable", latest.reason)
+    return Check("Set aside", "well", "None", "every row could be used")
+
+
+def _messages(status: Status) -> Check | None:
+    if not status.stuck:
+        return None
+    return Check("Messages", "warning", f"{status.stuck:,} stuck", status.stuck_error or "")
