@@ -34,7 +34,9 @@ def write_all(descriptor: int, data: bytes) -> None:
 def make_folder(directory: str) -> None:
     try:
         os.mkdir(directory)  # noqa: PTH102
-    except (FileNotFoundError, FileExistsError):
+    except FileExistsError:
+        pass
+    except FileNotFoundError:
         os.makedirs(directory, exist_ok=True)  # noqa: PTH103
 
 

@@ -23,6 +23,7 @@ from rtapipe.job import files, loading, runner
 from rtapipe.job.result import Result, plain, serialize
 from rtapipe.tasks import tree, wire
 
+REHEARSE = b"r"  # asks for a process that has time to prepare itself
 _TIDIED = 86  # the exit status of a process that ran its job and left no child behind
 _TWO_DESCRIPTORS = _socket.CMSG_LEN(8)
 _REHEARSAL = __file__.removesuffix("forker.py") + "rehearsal"
@@ -60,9 +61,9 @@ class Forker:
     def serve(self) -> None:
         _signal.signal(_signal.SIGCHLD, lambda *_: None)
         _signal.set_wakeup_fd(self.waker, warn_on_full_buffer=False)
+        gc.collect()
         _warm_up()
         sys.stdout.flush()
-        gc.collect()
         gc.freeze()
         poller = select.poll()
         poller.register(self.control, select.POLLIN)
@@ -86,7 +87,7 @@ class Forker:
             os.write(self.control, wire.encode(["refused", error.strerror]))
         else:
             if pid == 0:
-                self.be_job(orders, output)
+                self.be_job(orders, output, data == REHEARSE)
             try:  # noqa: SIM105
                 os.setpgid(pid, pid)  # the child does the same; neither can wait for the other
             except OSError:
@@ -110,7 +111,7 @@ class Forker:
                 ended = pid, os.waitstatus_to_exitcode(status), usage[0] + usage[1], usage[2]
                 os.write(self.control, b'["exited",%d,%d,%f,%d]\n' % ended)
 
-    def be_job(self, orders: int, output: int) -> NoReturn:
+    def be_job(self, orders: int, output: int, rehearse: bool) -> NoReturn:
         """Wait for a job, run it and exit."""
         code = 1
         try:
@@ -126,9 +127,7 @@ class Forker:
                 numpy_random.seed()  # or every job would draw the same numbers
             if torch := sys.modules.get("torch"):
                 torch.default_generator.seed()
-            waiting = select.poll()
-            waiting.register(orders, select.POLLIN)
-            if not waiting.poll(0):
+            if rehearse:
                 _rehearse()
             if order := os.read(orders, 65536):
                 self.run(*marshal.loads(order))

@@ -18,15 +18,17 @@ class Log:
         self._room = max(limit - self._tail_size - _NOTICE_ROOM, 0)
         self._tail = b""
         self._beyond = 0
-        try:
-            self._file = self._open()
-        except OSError:
-            self._file = -1
+        self._file: int | None = None
 
-    def _open(self) -> int:
-        return os.open(
-            f"{self._directory}/{files.LOG}", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666
-        )
+    def open(self) -> int:
+        """Creating a file takes long, so it waits until the job has started."""
+        if self._file is None:
+            self._file = -1
+            with contextlib.suppress(OSError):
+                files.make_folder(self._directory)  # the tool may have deleted it already
+                flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
+                self._file = os.open(f"{self._directory}/{files.LOG}", flags, 0o666)
+        return self._file
 
     def write(self, data: bytes) -> None:
         head, rest = data[: self._room], data[self._room :]
@@ -34,18 +36,18 @@ class Log:
         self._beyond += len(rest)
         self._tail = (self._tail + rest)[-self._tail_size :]
         with contextlib.suppress(OSError):
-            files.write_all(self._file, head)
+            files.write_all(self.open(), head)
 
     def close(self) -> None:
-        if self._file < 0:
+        if (file := self.open()) < 0:
             return
         with contextlib.suppress(OSError):
             if (dropped := self._beyond - len(self._tail)) > 0:
                 self._tail = b"\n[%d bytes of output left out]\n" % dropped + self._tail
-            files.write_all(self._file, self._tail)
-            status = os.fstat(self._file)
+            files.write_all(file, self._tail)
+            status = os.fstat(file)
             if status.st_nlink == 0:  # the tool deleted its folder
-                text = os.pread(self._file, status.st_size, 0)
+                text = os.pread(file, status.st_size, 0)
                 files.publish(self._directory, files.LOG, text)
         with contextlib.suppress(OSError):
-            os.close(self._file)
+            os.close(file)

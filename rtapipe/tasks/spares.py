@@ -8,7 +8,7 @@ import subprocess
 from collections import deque
 
 from rtapipe.tasks import wire
-from rtapipe.tasks.forker import stamp
+from rtapipe.tasks.forker import REHEARSE, stamp
 
 
 def thread_limits(cpus: int) -> dict[str, str]:
@@ -59,12 +59,12 @@ class ForkerHandle:
     def is_stale(self) -> bool:
         return any(stamp(path) != known for path, known in (self.stamps or {}).items())
 
-    def add_spare(self) -> None:
+    def add_spare(self, rehearse: bool = False) -> None:
         their_orders, orders = os.pipe()
         output, their_output = os.pipe()
         os.set_blocking(output, False)
         with contextlib.suppress(ConnectionError):  # the worker is about to hear of its death
-            socket.send_fds(self.socket, [b"f"], [their_orders, their_output])
+            socket.send_fds(self.socket, [REHEARSE if rehearse else b"f"], [their_orders, their_output])
         os.close(their_orders)
         os.close(their_output)
         process = Process(self, orders, output)

@@ -203,11 +203,14 @@ class Worker:
 
     def do_chores(self) -> None:
         self.chores_at = math.inf
+        for run in self.started.values():
+            assert run.log
+            run.log.open()
         self.flush()
         for forker in self.forkers:
             if self.current.get((forker.wrapper, forker.cpus)) is forker:
                 while forker.ready and not self.draining and len(forker.spares) < _SPARES:
-                    forker.add_spare()
+                    forker.add_spare(rehearse=not self.waiting)
             elif not any(process in self.started for process in forker.processes()):
                 forker.dismiss()
 
