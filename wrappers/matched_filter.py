@@ -1,6 +1,8 @@
 """Search gravitational-wave strain for the mergers that a template, or a bank, describes."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,7 @@ class Parameters(BaseModel):
     )
     low_hz: float = Field(20.0, ge=1, description="Lowest frequency (Hz).")
     threshold_snr: float = Field(
-        8.0, ge=5, description="The signal-to-noise ratio, over all detectors, of a detection."
+        8.0, ge=5, description="The reweighted SNR, over all detectors, of a detection."
     )
     device: str = Field(
         "numpy", description="Where the bank is filtered: numpy, torch, or a device such as cuda."
@@ -47,17 +49,19 @@ def run(job: Job) -> dict[str, Any]:
     start, stop = (edge - times.micros(reach_s(bank)[1]) for edge in job.span)
     good = intervals.merge(span for events in triggers.values() for span in events.good)
     searched_s = intervals.length(intervals.clip(good, start, stop)) / times.SECOND
-    found = (
-        list(candidates(triggers, (start, stop), parameters.threshold_snr)) if searched_s else []
-    )
-    detections = [c for c in found if c.confirmed and c.snr >= parameters.threshold_snr]
+    found: list[Candidate] = []
+    detections: list[Candidate] = []
+    if searched_s:
+        ranked = candidates(triggers, (start, stop), "reweighted_snr", parameters.threshold_snr)
+        detections = [candidate for candidate in ranked if candidate.confirmed]
+        found = detections or list(islice(candidates(triggers, (start, stop), "snr"), 1))
     for detection in detections:
         job.alert(times.iso(detection.arrivals[0].time))  # an SNR is no significance
-    listed = [_describe(candidate, bank) for candidate in (detections or found)[:_MOST_LISTED]]
+    listed = [_describe(candidate, bank) for candidate in found[:_MOST_LISTED]]
     return {
         "observed": searched_s > 0,
         "detected": bool(detections),
-        **(listed[0] if listed else dict.fromkeys(("snr", "gps", "time"))),
+        **(listed[0] if listed else dict.fromkeys(("snr", "reweighted_snr", "gps", "time"))),
         "searched_s": searched_s,
         "detections": listed if detections else [],
     }
@@ -72,12 +76,13 @@ def _strain(detector: Detector[StrainFile]) -> Iterator[Series]:
 def _describe(candidate: Candidate, bank: list[Template]) -> dict[str, Any]:
     return {
         "snr": candidate.snr,
+        "reweighted_snr": candidate.reweighted_snr,
         "gps": candidate.arrivals[0].gps,
         "time": times.iso(candidate.arrivals[0].time),
         "template": bank[candidate.template].name,
         "coincident": len(candidate.arrivals) > 1,
         "detectors": [
-            {"detector": arrival.detector, "snr": arrival.snr, "gps": arrival.gps}
+            {key: value for key, value in asdict(arrival).items() if key != "time"}
             for arrival in candidate.arrivals
         ],
     }

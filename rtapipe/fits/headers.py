@@ -13,7 +13,7 @@ MAX_HEADER_BYTES = 2 << 20
 Header = dict[str, Any]
 
 _CARD = 80
-_STRING = re.compile(r"\s*'((?:[^']|'')*)'")
+_STRING = re.compile(r"\s*'([^']*(?:''[^']*)*)'")
 
 
 def read_header(name: object, read: Callable[[int], bytes], start: bytes = MAGIC) -> Header:
@@ -54,7 +54,8 @@ def data_size(name: object, header: Header) -> int:
 
 def number(header: Header, key: str, default: float | None = None) -> float:
     """A keyword's finite value. FITS allows a Fortran exponent, and some writers quote numbers."""
-    value = _value(str(default if header.get(key) is None else header[key]))
+    value = default if header.get(key) is None else header[key]
+    value = _value(value) if isinstance(value, str) else value
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
     raise InputError(f"no number for {key}")

@@ -76,7 +76,12 @@ class Table:
 
     def arrays(self, name: str, rows: Rows = EVERY_ROW) -> NDArray[Any]:
         """Some rows of a column, each with the shape that TDIM gives, in NumPy's order."""
-        return self._decoded(name, self._stored(name, self._data)[rows])
+        stored, number = self._stored(name, self._data)[rows], self._layout(name).number
+        dimensions = re.findall(r"\d+", str(self.header.get(f"TDIM{number}", "")))
+        shape = [*map(int, reversed(dimensions))] or [size for size in stored.shape[1:] if size > 1]
+        if not 0 < (size := math.prod(shape)) <= stored.shape[1] or len(shape) > 30:
+            raise self.error(f"is damaged: TDIM{number} does not fit its column")
+        return self._decoded(name, stored[:, :size]).reshape(-1, *shape)
 
     def column(self, name: str, rows: Rows = EVERY_ROW) -> NDArray[Any]:
         """Some rows of a column of one number a row."""
@@ -156,19 +161,16 @@ class Table:
     def _scalars(self, name: str) -> NDArray[Any]:
         if (repeat := self._layout(name).repeat) != 1:
             raise self.error(f"has {repeat} values of {name} in a row, not one")
-        return self._stored(name, self._data).reshape(len(self))
+        return self._stored(name, self._data)[:, 0]
 
     def _stored(self, name: str, data: Any) -> NDArray[Any]:
-        """A view of a column's bytes in some whole rows."""
-        number, offset, repeat, code = column = self._layout(name)
+        """A view of a column in the bytes of some whole rows, with the shape (rows, repeat)."""
+        _, offset, repeat, code = column = self._layout(name)
         if not column.is_numeric:
             raise self.error(f"has a column {name} that is not numbers of a fixed length")
-        dimensions = re.findall(r"\d+", str(self.header.get(f"TDIM{number}", "")))
-        shape = tuple(map(int, reversed(dimensions))) or ((repeat,) if repeat != 1 else ())
-        if not 0 < math.prod(shape) <= repeat or len(shape) > 30:
-            raise self.error(f"is damaged: TDIM{number} does not fit its column")
-        field = {"names": ["value"], "formats": [(_NUMBERS[code], shape)], "offsets": [offset]}
-        return np.frombuffer(data, {**field, "itemsize": self.header["NAXIS1"]})["value"]  # type: ignore[call-overload,no-any-return]
+        dtype, row_bytes = np.dtype(_NUMBERS[code]), self.header["NAXIS1"]
+        shape, strides = (len(data) // row_bytes, repeat), (row_bytes, dtype.itemsize)
+        return np.ndarray(shape, dtype, data, offset if shape[0] else 0, strides)
 
     def _decoded(self, name: str, stored: NDArray[Any]) -> NDArray[Any]:
         """Values as the header means them. An integer that is undefined (TNULL) becomes NaN."""

@@ -1,5 +1,6 @@
 """Counting statistics. Every function takes numbers or arrays; significances are signed sigmas."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,17 +21,7 @@ def li_ma(n_on: ArrayLike, n_off: ArrayLike, alpha: ArrayLike) -> Any:
     on, off, ratio = _floats(n_on, n_off, alpha)
     off_mean = (on + off) / (1 + ratio)
     drop = special.rel_entr(on, ratio * off_mean) + special.rel_entr(off, off_mean)
-    return _signed_root(drop, on - ratio * off)
-
-
-def poisson_significance(counts: ArrayLike, background: ArrayLike) -> Any:
-    """The significance of counts over a background that is known exactly.
-
-    >>> print(f"{poisson_significance(245, 159.673):.2f}")
-    6.26
-    """
-    seen, expected = _floats(counts, background)
-    return _signed_root(special.kl_div(seen, expected), seen - expected)
+    return np.copysign(np.sqrt(2 * np.maximum(drop, 0)), on - ratio * off)
 
 
 def p_value(significance: ArrayLike) -> Any:
@@ -67,6 +58,17 @@ def pre_trials(significance: ArrayLike, trials: ArrayLike) -> Any:
     )[()]
 
 
+def independent_share(significance: float, fall: float) -> float:
+    """The share of overlapping trials along one axis that count, at a significance.
+
+    Their correlation falls linearly, by `fall` from one to the next, so they cross a level in
+    clumps (Siegmund & Venkatraman 1995, Ann. Statist. 23).
+    """
+    half = significance * math.sqrt(fall / 2)
+    below, density = special.ndtr(half), math.exp(-half * half / 2) / math.sqrt(2 * math.pi)
+    return float(2 * half * (below - 0.5) / (half * below + density))
+
+
 def upper_limit(n_on: ArrayLike, n_off: ArrayLike, alpha: ArrayLike, sigma: float = 2.0) -> Any:
     """The signal counts at which the on/off profile likelihood has dropped by `sigma`.
 
@@ -100,7 +102,3 @@ def misfit(on: Floats, off: Floats, alpha: Floats, signal: Floats) -> Any:
 
 def _floats(*values: ArrayLike) -> list[Floats]:
     return [np.asarray(value, dtype=np.float64) for value in values]
-
-
-def _signed_root(log_likelihood_ratio: Floats, excess: Floats) -> Any:
-    return np.copysign(np.sqrt(2 * np.maximum(log_likelihood_ratio, 0)), excess)

@@ -20,7 +20,7 @@ from rtapipe.series.peaks import Peaks
 from rtapipe.series.resample import Resample, lowpass
 from rtapipe.series.sinks import Gather, Plot, WriteText, gather, plot
 from rtapipe.series.sources import ArraySource, Noise, Pace, SeriesSource, Signal, Wave, latency_s
-from rtapipe.series.spectra import PSD, Whiten, whitening_filter
+from rtapipe.series.spectra import PSD, Whiten, welch, whitening_filter
 from rtapipe.series.validity import Gate, Threshold, Validity
 
 __all__ = [
@@ -67,5 +67,6 @@ __all__ = [
     "lowpass",
     "plot",
     "read_hdf5",
+    "welch",
     "whitening_filter",
 ]

@@ -1,5 +1,6 @@
 """A running power spectral density, and whitening by it."""
 
+import functools
 import math
 from collections import deque
 from fractions import Fraction
@@ -9,9 +10,20 @@ import numpy as np
 
 from rtapipe.errors import ConfigurationError
 from rtapipe.series.adapter import Adapter
-from rtapipe.series.arrays import Array, beside, double, namespace, to_numpy
+from rtapipe.series.arrays import (
+    Array,
+    beside,
+    coefficients,
+    contiguous,
+    copied,
+    double,
+    is_complex,
+    namespace,
+    to_numpy,
+    windows,
+)
 from rtapipe.series.checks import choice, count
-from rtapipe.series.clock import Number, exact, samples
+from rtapipe.series.clock import Exact, Number, exact, samples
 from rtapipe.series.correlate import AdaptiveCorrelate
 from rtapipe.series.frames import Series
 from rtapipe.stream import Graph, Group, Transform
@@ -19,8 +31,36 @@ from rtapipe.stream import Graph, Group, Transform
 Average = Literal["median", "mean"]
 
 
+@functools.lru_cache(4)
 def _hann(length: int) -> Array:
     return np.hanning(length + 1)[:-1]
+
+
+def _periodograms(segments: Array, rate: Exact) -> Array:
+    """The one-sided density of each segment along the last axis, in the segments' precision."""
+    window = _hann(segments.shape[-1])
+    window = window * math.sqrt(2 / (rate * (window**2).mean()))
+    centred = segments - segments.mean(-1)[..., None]
+    centred *= coefficients(window, segments)
+    # Unless it has to scale, NumPy transforms single precision in double.
+    spectra = namespace(segments).fft.rfft(centred, norm="ortho")
+    density = spectra.real**2 + spectra.imag**2
+    density[..., :: density.shape[-1] - 1] /= 2  # 0 Hz and the Nyquist frequency have no mirror
+    return density
+
+
+def _median(stack: Array) -> Array:
+    """The mean of exponential variates, from their median on the last axis (Allen et al. 2012)."""
+    held = stack.shape[-1]
+    ordered = np.sort(stack) if isinstance(stack, np.ndarray) else stack.sort().values
+    bias = sum((-1) ** n / (n + 1) for n in range(held - 1 + held % 2))
+    return (ordered[..., (held - 1) // 2] + ordered[..., held // 2]) / (2 * bias)
+
+
+def welch(data: Array, rate: Exact, length: int) -> Array:
+    """What `PSD` gives for segments of an even `length`, for a whole array and in its dtype."""
+    densities = _periodograms(windows(data, length, length // 2), rate)
+    return _median(contiguous(densities.swapaxes(-1, -2)))
 
 
 class PSD(Adapter):
@@ -54,47 +94,36 @@ class PSD(Adapter):
         hop = samples(Fraction(self._segment_s) / 2, frame.rate)
         if hop < 1:
             raise ConfigurationError(f"a segment of {self._segment_s} s holds under two samples")
-        if namespace(frame.data).real(frame.data).dtype != frame.data.dtype:
+        if is_complex(frame.data):
             raise ConfigurationError("a one-sided density needs real samples")
         self.stride = self.before = hop
         self._rate, self._epoch = exact(Fraction(frame.rate) / hop), exact(frame.start_s)
-        window = _hann(2 * hop)
-        scale = np.full(hop + 1, 2 / (float(frame.rate) * (window**2).sum()))
-        scale[[0, -1]] /= 2
-        self._window, self._scale = beside(window, frame.data), beside(scale, frame.data)
         self._recent: list[deque[Array]] = [
             deque(maxlen=self._segments) for _ in range(math.prod(frame.data.shape[:-1]))
         ]
-        self._estimates = [self._scale * np.nan] * len(self._recent)
+        self._estimates = [beside(np.full(hop + 1, np.nan), frame.data)] * len(self._recent)
 
     def compute(self, window: Series) -> Series:
         xp, hop = namespace(window.data), self.before
         if not window.gaps:
             rows = double(window.data).reshape(-1, 2 * hop)
-            for channel in to_numpy(xp.isfinite(rows).all(1)).nonzero()[0].tolist():
-                self._add(channel, rows[channel])
+            finite = xp.isfinite(rows).all(1)
+            channels = to_numpy(finite).nonzero()[0].tolist()
+            densities = _periodograms(rows[finite], window.rate) if channels else ()
+            for channel, density in zip(channels, densities, strict=True):
+                self._add(channel, density)
         index = (window.stop - self.first) // hop
         estimates = xp.stack(self._estimates).reshape(*window.data.shape[:-1], -1, 1)
         ready = any(len(recent) >= self._least for recent in self._recent)
         gaps = [] if ready else [(index, index + 1)]
         return Series(estimates, self._rate, index, gaps, self._epoch)
 
-    def _add(self, channel: int, segment: Array) -> None:
-        xp, recent = namespace(segment), self._recent[channel]
-        spectrum = xp.fft.rfft((segment - segment.mean()) * self._window)
-        recent.append((spectrum.real**2 + spectrum.imag**2) * self._scale)
-        held = len(recent)
-        if held < self._least:
-            return
-        stack = xp.stack(list(recent), -1)
-        if self._median:
-            ordered = np.sort(stack) if xp is np else stack.sort().values
-            # The median of exponential variates lies below their mean (Allen et al. 2012).
-            bias = sum((-1) ** n / (n + 1) for n in range(held - 1 + held % 2))
-            estimate = (ordered[:, (held - 1) // 2] + ordered[:, held // 2]) / (2 * bias)
-        else:
-            estimate = stack.mean(-1)
-        self._estimates[channel] = estimate
+    def _add(self, channel: int, density: Array) -> None:
+        recent = self._recent[channel]
+        recent.append(copied(density))  # a view would keep every channel's alive
+        if len(recent) >= self._least:
+            stack = namespace(density).stack(list(recent), -1)
+            self._estimates[channel] = _median(stack) if self._median else stack.mean(-1)
 
 
 def whitening_filter(psd: Array, rate: Number, low_hz: float = 0, high_hz: float = np.inf) -> Array:

@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import os
-import re
 
 import numpy as np
 import pytest
@@ -40,9 +39,7 @@ def mutated(draw, sample):
     """A sample with some of its cards, cells or bytes replaced, and perhaps cut or gzipped."""
     content = bytearray(sample)
     for _ in range(draw(st.integers(1, 3))):
-        cards = [
-            m.start() for m in re.finditer(rb"[A-Z][\w -]{7}= ", content) if not m.start() % 80
-        ]
+        cards = [n for n in range(0, len(content), 80) if content[n + 8 : n + 10] == b"= "]
         place, word = draw(st.randoms()).randrange(len(content) + 1), draw(words)
         if not draw(st.integers(0, 3)) or sample.startswith(b"\x89HDF"):
             noise = draw(st.binary(min_size=1, max_size=8))
@@ -90,7 +87,8 @@ SAMPLES = {
     "response": (read_response, events),
     "strain": (read_data, lambda path: write_strain(path, strain(2), flags=np.array([7, 1]))),
     "template": (lambda path: read_bank([path], 20), lambda path: write_template(path, chirp())),
-    "dates": (read_data, CURVE + "15/03/2024 10:00:02,99,1\n"),
+    "dates": (read_data, CURVE),
+    "days": (read_data, "date,time,counts\n15/03/2024,9:00,99\n15/03/2024,9:01,9\n"),
     "numbers": (read_data, "Title\nMET;width;rate\n5e8;1;9,5\n500000001;1;7\n500000002;2;8\n"),
     "photometry": (read_data, "215000000 215086400 1e6 20\n215086400 215172800 2e6 31\n"),
     "catalogue": (read_catalogue, "name,ra,dec,radius\nA,05:34:31.9,+22 00 52,\nB,329.7,-30,0.1\n"),

@@ -135,10 +135,12 @@ def table(header, separator=",", newline="\n"):
         table("time,counts").replace("2024-03-15T", "15/03/2024 "),
         table("time,counts").replace("2024-03-15T", "3/15/2024 "),
         table("time,counts").replace("2024-03-15T10", "15 Mar 2024 10"),
+        table("date,time,counts").replace("2024-03-15T", "15 March 2024,"),
+        "time,date,n\n9:00:00-01,2024-03-15,980\n9:00:02-01,2024-03-15,1020\n9:00:04-01,2024-03-15,1000",
         f"counts,MET\n1000,{MET + 4}\n980,{MET}\n1020,{MET + 2}\n",
         f"N,MET,counts\n1,{MET},980\n2,{MET + 2},1020\n3,{MET + 4},1000\n",
-        "time;counts/s\n1710496800,0;490,0\n1710496802,0;510,0\n1710496804,0;500,0\n",
-        "tstart,tstop,rate\n1710496800,1710496802,490\n1710496802,1710496804,510\n1710496804,1710496806,500",
+        "time_unix;counts/s\n1710496800,0;490,0\n1710496802,0;510,0\n1710496804,0;500,0\n",
+        "tstart_unix,tstop,rate\n1710496800,1710496802,490\n1710496802,1710496804,510\n1710496804,1710496806,500",
     ],
 )
 def test_a_light_curve_however_it_was_saved(tmp_path, text):
@@ -147,6 +149,12 @@ def test_a_light_curve_however_it_was_saved(tmp_path, text):
     assert bins.starts.tolist() == [T0, at(2), at(4)]
     assert bins.counts.tolist() == [980, 1020, 1000]
     assert bins.exposure.tolist() == [2, 2, 2]
+
+
+def test_bare_seconds_are_unix_time_only_if_no_other_clock_has_got_that_far(tmp_path):
+    now = times.now() // times.SECOND
+    (tmp_path / "curve").write_text(f"time,counts\n{now},5\n{now + 1},6\n")
+    assert open_data(tmp_path / "curve").span[0] == now * times.SECOND
 
 
 def test_missing_rows_and_values_are_gaps_and_rows_may_change_width(tmp_path):
@@ -168,6 +176,8 @@ def test_missing_rows_and_values_are_gaps_and_rows_may_change_width(tmp_path):
         ("time,counts\n0,5\n1,-6\n", "negative counts"),
         ("time,counts\n0,\n1,\n", "nothing in column 2"),
         ("time,counts\n524666400,5\n524666401,6\n", "unknown clock"),
+        ("time,counts\n1187008882,5\n1187008883,6\n", "unknown clock: .* gps"),
+        ("mjd,counts\n60000,5\n#DIV/0!,6\n60002,5\n", "line 3 has"),
         ("time;counts\n0;1.024\n1;980\n", "thousands separator"),
         ("time,counts\n01/02/2024 10:00,5\n01/02/2024 10:01,6\n", "day or the month first"),
         ("start,stop,counts\n0,1,5\n2,1,6\n", "line 3 ends before it starts"),

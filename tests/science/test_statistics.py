@@ -33,11 +33,6 @@ def test_arrays_give_what_numbers_do():
     assert statistics.upper_limit(*np.transpose(COUNTS)) == pytest.approx(each)
 
 
-def test_a_long_off_measurement_is_a_known_background():
-    known = statistics.poisson_significance([0, 8, 40], 12)
-    assert statistics.li_ma([0, 8, 40], 12e7, 1e-7) == pytest.approx(known, rel=1e-4)
-
-
 @pytest.mark.parametrize("trials", [1, 30, 1e4])
 def test_trials(trials):
     chance = 1 - stats.norm.cdf(4.5) ** trials

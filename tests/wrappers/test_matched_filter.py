@@ -8,6 +8,7 @@ import pytest
 from scipy import signal
 
 from rtapipe import times
+from rtapipe.science.mergers.coincidence import merged
 from rtapipe.science.mergers.filtering import MatchedFilter
 from rtapipe.science.mergers.templates import read_bank
 from rtapipe.series import Series
@@ -143,6 +144,25 @@ def test_noise_is_normalised_and_frames_do_not_matter(template):
     # Rice's formula expects about 0.1 peaks a second over 4 for this template's bandwidth.
     assert 50 < len(snr(10**7)) < 160 and snr(10**7).max() < 5.8
     np.testing.assert_array_equal(snr(10**7), snr(7 * RATE + 3))
+
+
+def test_the_shape_test_is_one_for_noise_and_for_mergers(template):
+    whole = Series(strain(1000, range(10, 990, 20)), RATE, GPS * RATE)
+    triggers = merged(Graph([whole], MatchedFilter(read_bank([template], 20))).collect())
+    for kind in (triggers["snr"] > 18, triggers["snr"] < 4.5):
+        assert np.median(triggers["chi_squared"][kind]) == pytest.approx(1.05, abs=0.2)
+
+
+@pytest.mark.parametrize("height", [1e-20, 1e-19, 1e-17])
+@pytest.mark.parametrize(("hz", "cycles"), [(50, 1), (120, 0.3), (150, 8)])
+def test_a_glitch_is_no_merger_and_hides_none_beside_it(
+    search, tmp_path, template, height, hz, cycles
+):
+    t = (np.arange(64 * RATE) / RATE - 29.2) * hz
+    glitch = height * np.exp(-((t / cycles) ** 2)) * np.cos(2 * np.pi * t)
+    for mergers in ([], [30]):
+        path = write_strain(tmp_path / "H1", strain(64, mergers) + glitch)
+        assert [second(alert.time) for alert in search(path, template=template).alerts] == mergers
 
 
 def test_memory_does_not_grow_with_the_length(search, tmp_path, template):

@@ -1,7 +1,6 @@
 """Sliding windows over the light curves of several detectors, and what each is worth."""
 
 import functools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from scipy import special
 
 from rtapipe.science.bursts.background import Background, Mask
 from rtapipe.science.bursts.noise import slow_noise
-from rtapipe.science.statistics import Floats, li_ma
+from rtapipe.science.statistics import Floats, independent_share, li_ma
 from rtapipe.series import Bins
 
 Instants = NDArray[np.int64]
@@ -153,14 +152,7 @@ def _discount(detectors: int) -> tuple[Floats, Floats]:
 
 
 def effective_trials(tried: Sequence[tuple[int, float]], significance: float) -> float:
-    """How many independent trials some (windows, steps) amount to, at a significance.
-
-    Overlapping windows cross a level in clumps (Siegmund & Venkatraman 1995, Ann. Statist. 23).
-    """
-    sigma, trials = max(significance, 2.0), 0.0
-    for windows, steps in tried:
-        half = sigma / math.sqrt(2 * steps)
-        below, density = special.ndtr(half), math.exp(-half * half / 2) / math.sqrt(2 * math.pi)
-        share = 2 * half * (below - 0.5) / (half * below + density)
-        trials += min(windows, 1 + windows * share)
-    return max(trials, 1.0)
+    """How many independent trials some (windows, steps) amount to, at a significance."""
+    sigma = max(significance, 2.0)
+    each = (min(count, 1 + count * independent_share(sigma, 1 / steps)) for count, steps in tried)
+    return max(sum(each), 1.0)

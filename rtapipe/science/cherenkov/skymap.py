@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import fft, ndimage, special
+from scipy import fft, ndimage
 
 from rtapipe import intervals, times
 from rtapipe.errors import InputError
@@ -16,7 +16,7 @@ from rtapipe.science.cherenkov.catalogue import Catalogue, read_catalogue
 from rtapipe.science.cherenkov.geometry import Circle, Pixels, Plane, fit_acceptance
 from rtapipe.science.cherenkov.parameters import MapParameters
 from rtapipe.science.cherenkov.reader import Exposure
-from rtapipe.science.statistics import Floats, li_ma, post_trials
+from rtapipe.science.statistics import Floats, independent_share, li_ma, post_trials
 from rtapipe.sky import separation_deg
 from rtapipe.stream import Transform
 
@@ -47,16 +47,9 @@ class SkyMap:
         return int(np.isfinite(self.significance).sum())
 
     def trials(self, significance: float) -> float:
-        """The number of independent tries that this map amounts to, at a given height.
-
-        Neighbouring discs overlap, so noise rises in clumps. Their share follows from the
-        extremes of a field whose correlation falls linearly, with Siegmund's correction for a grid.
-        """
+        """The number of independent tries that this map amounts to, at a given height."""
         fall = min(2 * self.pixels.pixel_deg / (math.pi * self.radius_deg), 1)
-        half = max(significance, 1) * math.sqrt(fall / 2)
-        below, density = special.ndtr(half), math.exp(-(half**2) / 2) / math.sqrt(2 * math.pi)
-        per_axis = 2 * half * (below - 0.5) / (half * below + density)
-        return float(max(self._searched * per_axis**2, 1))
+        return max(self._searched * independent_share(max(significance, 1), fall) ** 2, 1.0)
 
     @cached_property
     def peaks(self) -> list[tuple[int, int]]:

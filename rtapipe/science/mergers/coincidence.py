@@ -20,12 +20,15 @@ _LIGHT_TIME = {
 _ACROSS_THE_EARTH = 42_600
 _TIMING_ERROR = 5_000
 _SEPARATION = SECOND
+_MEASURED = "snr", "reweighted_snr", "chi_squared", "gps", "time"
 
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
     detector: str
     snr: float
+    reweighted_snr: float
+    chi_squared: float
     gps: float
     time: int
 
@@ -43,6 +46,10 @@ class Candidate:
         return math.hypot(*(arrival.snr for arrival in self.arrivals))
 
     @property
+    def reweighted_snr(self) -> float:
+        return math.hypot(*(arrival.reweighted_snr for arrival in self.arrivals))
+
+    @property
     def confirmed(self) -> bool:
         """A lone trigger is most often a glitch, unless no other detector was watching."""
         return len(self.arrivals) >= min(self.watching, 2)
@@ -54,35 +61,30 @@ def merged(frames: Sequence[Events]) -> Events:
     return Events.of(columns, [span for frame in frames for span in frame.good])
 
 
-def candidates(triggers: Mapping[str, Events], span: Span, least_snr: float) -> Iterator[Candidate]:
-    """The loudest candidate in a span and all that reach `least_snr`, a second or more apart."""
+def candidates(
+    triggers: Mapping[str, Events], span: Span, rank: str, least: float = 0
+) -> Iterator[Candidate]:
+    """Those in a span whose column `rank` reaches `least`: highest first, and a second apart."""
     names = list(triggers)
     # A row per trigger, and a column per detector: the trigger there that agrees with it, or -1.
     partners = np.vstack(
-        [np.column_stack([_partners(triggers, own, other) for other in names]) for own in names]
+        [np.column_stack([_partners(triggers, a, b, rank) for b in names]) for a in names]
     )
     snr = np.column_stack(
-        [
-            np.r_[triggers[name]["snr"], 0][rows]
-            for name, rows in zip(names, partners.T, strict=True)
-        ]
+        [np.r_[triggers[name][rank], 0][rows] for name, rows in zip(names, partners.T, strict=True)]
     )
     time = np.concatenate([triggers[name].time for name in names])
     template = np.concatenate([triggers[name]["template"] for name in names])
     network = np.sqrt((snr**2).sum(axis=1))
-    leads = np.concatenate([triggers[name]["snr"] for name in names]) >= snr.max(axis=1)
-    rows = np.flatnonzero(leads)
-    spoke = False
+    leads = np.concatenate([triggers[name][rank] for name in names]) >= snr.max(axis=1)
+    rows = np.flatnonzero(leads & (network >= least))
     while rows.size:
         row = rows[network[rows].argmax()]
-        if spoke and network[row] < least_snr:
-            return
         instant = int(time[row])
         rows = rows[np.abs(time[rows] - instant) >= _SEPARATION]
         if span[0] <= instant < span[1]:
-            spoke = True
             arrivals = [
-                Arrival(name, *(triggers[name][key][at].item() for key in ("snr", "gps", "time")))
+                Arrival(name, *(triggers[name][key][at].item() for key in _MEASURED))
                 for name, at in zip(names, partners[row], strict=True)
                 if at >= 0
             ]
@@ -93,7 +95,7 @@ def candidates(triggers: Mapping[str, Events], span: Span, least_snr: float) -> 
             yield Candidate(int(template[row]), arrivals, watching)
 
 
-def _partners(triggers: Mapping[str, Events], own: str, other: str) -> np.ndarray:
+def _partners(triggers: Mapping[str, Events], own: str, other: str, rank: str) -> np.ndarray:
     ours, theirs = triggers[own], triggers[other]
     if own == other:
         return np.arange(len(ours))
@@ -103,7 +105,7 @@ def _partners(triggers: Mapping[str, Events], own: str, other: str) -> np.ndarra
     best = np.full(len(ours), -1)
     for row in np.flatnonzero(last > first):
         near = slice(first[row], last[row])
-        snr = theirs["snr"][near] * (theirs["template"][near] == ours["template"][row])
+        snr = theirs[rank][near] * (theirs["template"][near] == ours["template"][row])
         if snr.any():
             best[row] = first[row] + snr.argmax()
     return best

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from rtapipe import times
 from rtapipe.errors import InputError
+from rtapipe.fits import Clock
+from rtapipe.science.mergers import glitches
 from rtapipe.science.mergers.templates import TAPER_S, Template, fade_in
-from rtapipe.series import Convert, Events, Series, whitening_filter
+from rtapipe.series import Convert, Events, Series, welch, whitening_filter
 from rtapipe.series.arrays import to_numpy
 from rtapipe.stream import Transform
 
@@ -22,21 +23,8 @@ _BLOCK_S = 128
 _SPOILT_S = SEGMENT_S / 2 + TAPER_S  # at each end of a block
 _TILES_PER_S = 16
 _BATCH_SAMPLES = 1 << 22
-
-
-def welch(samples: Any, rate: int) -> Any:
-    """The one-sided density, as the median over half-overlapping Hann segments.
-
-    It takes a whole block at once in single precision, which is thrice as fast as `series.PSD`.
-    """
-    length = SEGMENT_S * rate
-    window = np.sin(np.arange(length, dtype=samples.dtype) * (np.pi / length)) ** 2
-    spectra = fft.rfft(sliding_window_view(samples, length)[:: length // 2] * window)
-    count = len(spectra)
-    ordered = np.sort(np.ascontiguousarray((spectra.real**2 + spectra.imag**2).T))
-    bias = sum((-1) ** n / (n + 1) for n in range(count - 1 + count % 2))  # Allen et al. 2012
-    middle = ordered[:, (count - 1) // 2] + ordered[:, count // 2]
-    return middle / (bias * rate * (window**2).sum())
+_MOST_GLITCHES = 8  # in a block; further ones still fail the test of their shape
+_GPS = Clock.named("gps")
 
 
 def reach_s(bank: Sequence[Template]) -> tuple[float, float]:
@@ -46,10 +34,11 @@ def reach_s(bank: Sequence[Template]) -> tuple[float, float]:
 
 
 class MatchedFilter(Transform):
-    """Take strain, numbered from the GPS epoch, and emit `Events` of `snr`, `gps` and `template`.
+    """Take strain, numbered from the GPS epoch, and emit its triggers as `Events`.
 
-    A trigger is a template's highest signal-to-noise ratio in a sixteenth of a second, if that
-    reaches `TRIGGER_SNR` or is the highest of all. The good time is where a merger could be seen.
+    Their columns are `gps`, `template`, `snr`, `chi_squared` and `reweighted_snr`. A trigger is a
+    template's highest signal-to-noise ratio in a sixteenth of a second, if that reaches
+    `TRIGGER_SNR` or is the highest of all. The good time is where a merger could be seen.
     Each block is whitened by its own noise, and only one is held. `device` is as for `Convert`.
     """
 
@@ -98,32 +87,50 @@ class MatchedFilter(Transform):
         first, last = max(block.start + before, self._searched_to), block.stop - after
         if first >= last or not np.ptp(block.data):
             return
-        length = rate * fft.next_fast_len(-(-len(block.data) // rate), real=True)
+        length = 2 * rate * fft.next_fast_len(-(-len(block.data) // (2 * rate)), real=True)
         gain, whitened, power = self._whiten(block.data, rate, length)
         if not gain.any():  # most of the block is constant, so the detector was not measuring
             return
+        searched = slice(first - block.start, last - block.start)
+        found = self._triggers(whitened, gain, power, rate, searched)
+        for _ in range(_MOST_GLITCHES):
+            if not glitches.dominated(found["snr"], found["reweighted_snr"]):
+                break
+            if (whitened := glitches.without_loudest(whitened, gain, rate)) is None:
+                break
+            found = self._triggers(whitened, gain, power, rate, searched)
+        gps = (found.pop("sample") + block.start) / rate
+        start, stop = (times.from_clock(edge / rate, "gps") for edge in (first, last))
+        yield Events.of({**found, "time": _GPS.instants(gps), "gps": gps}, [(start, stop)])
+
+    def _triggers(
+        self, whitened: Any, gain: Any, power: Any, rate: int, searched: slice
+    ) -> dict[str, Any]:
+        length = 2 * (len(whitened) - 1)
         found, batch = [], max(_BATCH_SAMPLES // length, 1)
         for index in range(0, len(self._bank), batch):
             templates = np.stack([t.spectrum(length, rate) for t in self._bank[index:][:batch]])
             templates *= gain
+            variances = np.abs(templates) ** 2 * power
             # With this norm, each quadrature of the result has unit variance in noise.
-            variance = np.einsum("tf,f->t", np.abs(templates) ** 2, power)
-            templates *= np.sqrt(2 * length / np.where(variance > 0, variance, np.inf))[:, None]
-            series = self._inverse(whitened * templates.conj(), length)
-            row, sample, snr = _peaks(series[:, first - block.start : last - block.start], rate)
-            found.append([row + index, sample + first, snr])
-        template, sample, snr = (np.concatenate(column) for column in zip(*found, strict=True))
-        gps = sample / rate
-        start, stop = (times.from_clock(edge / rate, "gps") for edge in (first, last))
-        time = np.array([times.from_clock(reading, "gps") for reading in gps.tolist()])
-        columns = {"time": time, "gps": gps, "snr": snr.astype(np.float64), "template": template}
-        yield Events.of(columns, [(start, stop)])
+            total = variances.sum(axis=1, keepdims=True)
+            templates *= np.sqrt(2 * length / np.where(total > 0, total, np.inf))
+            products = whitened * templates.conj()
+            rows, samples, snr = _peaks(self._inverse(products, length)[:, searched], rate)
+            samples, chi_squared = samples + searched.start, np.empty(len(rows))
+            for row in np.unique(rows):
+                own = rows == row
+                chi_squared[own] = glitches.chi_squared(products[row], variances[row], samples[own])
+            found.append([rows + index, samples, snr.astype(np.float64), chi_squared])
+        template, sample, snr, chi_squared = map(np.concatenate, zip(*found, strict=True))
+        columns = {"template": template, "sample": sample, "snr": snr, "chi_squared": chi_squared}
+        return columns | {"reweighted_snr": glitches.reweighted(snr, chi_squared)}
 
     def _whiten(self, strain: Any, rate: int, length: int) -> tuple[Any, Any, Any]:
         """The filter's gain, the whitened spectrum, and its noise power, which is near one."""
         # Single precision is twice as fast, and ample once the strain is of order one.
         samples = ((strain - strain.mean()) / np.ptp(strain)).astype(np.float32)
-        density = welch(samples, rate)
+        density = welch(samples, rate, SEGMENT_S * rate)
         taps = whitening_filter(density, rate, self._low_hz).astype(np.float32)
         gain = np.abs(fft.rfft(taps, length))
         gain[: math.ceil(self._low_hz * length / rate)] = 0

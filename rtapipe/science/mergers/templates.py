@@ -14,6 +14,7 @@ from rtapipe.files import open_binary
 from rtapipe.science.readers.gwosc import hdf5
 
 MAX_BANK_BYTES = 2 << 30
+MAX_TEMPLATE_SAMPLES = 1 << 25  # half an hour at 16 kHz
 TAPER_S = 0.5
 
 
@@ -74,6 +75,8 @@ def _read(path: Path, low_hz: float) -> Iterator[Template]:
                 f"{path} holds a template of shape {stored.shape} at {rate} Hz; it must be "
                 f"(2, samples) or (templates, 2, samples), at over {2 * low_hz:g} Hz"
             )
+        if stored.shape[-1] > MAX_TEMPLATE_SAMPLES or rate > MAX_TEMPLATE_SAMPLES:
+            raise InputError(f"{path} holds a template of over {MAX_TEMPLATE_SAMPLES:,} samples")
         if stored.ndim == 2:
             yield _template(path.name, stored[()], rate, low_hz)
         else:

@@ -19,10 +19,16 @@ from rtapipe.errors import InputError
 MAX_BYTES = 256 << 20
 _MAX_TITLE_LINES = 200
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--"}
-# Not a comment, a total, or a row with no digit, such as an empty one or one of units.
-_DATA = re.compile(r'(?![\s"]*(#|(total|sum)(s|me|mary)?\b))\D*\d', re.IGNORECASE)
+_COMMENT = re.compile(r'[\s"]*#(?!N/A|[A-Z/0]+[!?])')  # a spreadsheet's #DIV/0! is none
+# Not a total, or a row with no digit, such as an empty one or one of units.
+_DATA = re.compile(r'(?![\s"]*(total|sum)(s|me|mary)?\b)\D*\d', re.IGNORECASE)
 _DATE = re.compile(r"(\S+|\d+ [^\W\d]+ \d+|[^\W\d]+ \d+, \d+),?(?: +(\d\d?):(.*))?")
-_DATE_FORMS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
+_IS_DATE = re.compile(r"\d{4}-\d|\d{8}T|.*(\d[:/]|\.\d+\.\d{4}|[a-z]{3}.*\d{4})", re.IGNORECASE)
+_DATE_FORMS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"),
+)
+_SHORT_HOUR = re.compile(r" \d:")
 _JSON = re.compile(r'\s*(\{|".*?":)')
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
@@ -43,7 +49,7 @@ class Columns:
         self.names, self._separator, first = self._find_header(lines, is_header)
         self.lines: list[int] = []
         self._rows: list[list[str]] = []
-        body = ["" if line.lstrip().startswith("#") else line for line in lines[first:]]
+        body = ["" if _COMMENT.match(line) else line for line in lines[first:]]
         begin = 0
         for end, cells in self._split(body, self._separator):
             if _DATA.match("".join(body[begin:end])):
@@ -119,8 +125,16 @@ class Columns:
             raise self.error(0, f"has nothing in column {column + 1}, nor has any other")
         return values
 
+    def join_date_and_time(self, first: int, second: int) -> None:
+        """If one of two columns holds times of day, put the whole instant in the first."""
+        for day, hour in (first, second), (second, first):
+            if re.match(r"\d\d?:", self._rows[0][hour]) and ":" not in self._rows[0][day]:
+                for row in self._rows:
+                    row[first] = f"{row[day]} {row[hour]}"
+                return
+
     def has_dates(self, column: int) -> bool:
-        return bool(re.match(r"\d{4}-\d|\d{8}T|.*(\d[:/]|\.\d+\.\d{4})", self._rows[0][column]))
+        return bool(_IS_DATE.match(self._rows[0][column]))
 
     def dates(self, column: int) -> NDArray[np.int64]:
         """A column of calendar times, in Unix microseconds. With no zone they are UTC."""
@@ -134,7 +148,7 @@ class Columns:
 
     def _as_iso(self, cells: list[str]) -> list[str]:
         """Respell a spreadsheet's dates, if all the column fits just one reading."""
-        if re.match(r"\d{4}[-\d]", cells[0]):
+        if re.match(r"\d{4}[-\d]", cells[0]) and not any(map(_SHORT_HOUR.search, cells)):
             return cells
         parts = [match.groups() for cell in cells if (match := _DATE.fullmatch(cell))]
         days, readings = sorted({day for day, _, _ in parts}), set()

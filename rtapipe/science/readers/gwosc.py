@@ -16,6 +16,7 @@ from rtapipe.series import Series
 from rtapipe.series.arrays import runs
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
+_HIGHEST_RATE = 1 << 16
 _REQUIRED_FLAGS = (b"DATA", b"CBC_CAT1")
 
 
@@ -32,7 +33,9 @@ def hdf5(path: Path, opened: BinaryIO, kind: str) -> Iterator[Any]:
             yield file
     except KeyError as error:
         raise InputError(f"{path} is not {kind}: {error.args[0]}") from None
-    except OSError as error:
+    except InputError:
+        raise
+    except (OSError, RuntimeError, ValueError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"{path} is truncated or damaged: {error}") from None
 
 
@@ -45,10 +48,15 @@ class StrainFile:
             strain, name = file["strain/Strain"], file["meta/Detector"][()]
             self.detector: str = name.decode() if isinstance(name, bytes) else str(name)
             spacing = float(strain.attrs["Xspacing"])
-            if strain.ndim != 1 or not 0 < spacing <= 1 or (1 / spacing) % 1 > 1e-6:
-                raise InputError(f"{path} is not one series at a whole number of samples a second")
-            self.rate = round(1 / spacing)
-            self._first = round(float(strain.attrs["Xstart"]) * self.rate)
+            self.rate = round(1 / spacing) if 1 / _HIGHEST_RATE <= spacing <= 1 else 0
+            if strain.ndim != 1 or strain.dtype.kind != "f" or abs(self.rate * spacing - 1) > 1e-9:
+                raise InputError(
+                    f"{path} is not one series of real numbers at a whole number of samples "
+                    f"a second, up to {_HIGHEST_RATE:,}"
+                )
+            if not 0 <= (gps := float(strain.attrs["Xstart"])) < 1e10 - len(strain) * spacing:
+                raise InputError(f"{path} starts at {gps}, which is no GPS time")
+            self._first = round(gps * self.rate)
             self._last = self._first + len(strain)
             self._flagged = self._read_flags(file.get("quality/simple"))
         self.span: Span = self.instant(self._first), self.instant(self._last)
@@ -57,7 +65,8 @@ class StrainFile:
         """The samples that the detector's own flags rule out for a search for mergers."""
         if quality is None:
             return []
-        names, mask = list(quality["DQShortnames"][()]), quality["DQmask"][()]
+        names = list(quality["DQShortnames"][:64])
+        mask = quality["DQmask"][: (self._last - self._first) // self.rate + 1]
         bits = sum(1 << names.index(flag) for flag in _REQUIRED_FLAGS if flag in names)
         seconds = runs(mask & bits != bits)
         return [(self._first + i * self.rate, self._first + j * self.rate) for i, j in seconds]

@@ -35,6 +35,7 @@ _ROLES = {
     "exposure": "exposure livetime",
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
+_YEAR = 366 * times.DAY
 _PHOTON_COLUMNS, _PHOTOMETRY_COLUMNS = 8, 4
 
 
@@ -71,6 +72,8 @@ def _roles(names: list[str]) -> dict[str, list[int]]:
 def _columns(table: Columns) -> dict[str, int]:
     """One column for each role. A time may be spelt twice, but two counts are two light curves."""
     roles = _roles(table.names)
+    if len(roles.get("time", ())) > 1:
+        table.join_date_and_time(*roles["time"][:2])
     signal = "counts" if "counts" in roles else "rate"
     # Beside counts that have their name, `n` numbers the rows.
     rivals = [each for each in roles[signal] if table.names[each].lower() != "n"] or roles[signal]
@@ -122,9 +125,12 @@ def _instants(table: Columns, column: int, clock: str | None) -> Any:
     readings = table.numbers(column)
     if not np.isfinite(readings).all():
         raise table.error(int(np.isfinite(readings).argmin()), "has no time")
-    if clock is None and 1e4 <= readings.min() < 1e9:
-        cell, names = table.text(column)[0], " or ".join(_CLOCKS)
-        raise table.error(0, f"has the time {cell} on an unknown clock: name the column {names}")
+    # Mission seconds since 2001 or 2004 are fewer than GPS seconds, so those set the bound.
+    if clock is None and 1e4 <= readings.min() < times.to_clock(times.now() + _YEAR, "gps"):
+        cell, names = table.text(column)[0], ", ".join(_CLOCKS)
+        raise table.error(
+            0, f"has {cell} on an unknown clock: write dates, or name the column one of {names}"
+        )
     try:
         return Clock.named(clock or "unix").instants(readings)
     except InputError as error:
