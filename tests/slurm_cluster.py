@@ -4,6 +4,7 @@
         subprocess.run(["sinfo"])  # SLURM_CONF is set while the block runs
 
 Jobs in the partition `high` suspend those in `low`. There is no accounting, as at many sites.
+The node `n2` has more memory, and two make-believe GPUs.
 """
 
 import contextlib
@@ -44,7 +45,9 @@ ReturnToService=2
 KillWait=2
 MessageTimeout={message_timeout_s}
 NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs={cpus} RealMemory=4000
-NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs={cpus} RealMemory=4000
+NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs={cpus} RealMemory=8000 \
+ Gres=gpu:2
+GresTypes=gpu
 PartitionName=low Nodes=n[1-2] PriorityTier=1 Default=YES
 PartitionName=high Nodes=n[1-2] PriorityTier=10 PreemptMode=OFF
 """
@@ -147,6 +150,8 @@ def slurm_cluster(cpus=4, message_timeout_s=10):
         home=home, host=host, ports=_free_ports(3), cpus=cpus, message_timeout_s=message_timeout_s
     )
     (home / "slurm.conf").write_text(text)
+    gpus = [f"NodeName=n2 Name=gpu File=/dev/{device}\n" for device in ("null", "zero")]
+    (home / "gres.conf").write_text("".join(gpus))
     before = os.environ.get("SLURM_CONF")
     os.environ["SLURM_CONF"] = str(home / "slurm.conf")
     cluster = Cluster(home)

@@ -20,9 +20,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import TypeAdapter
+
 from rtapipe import times
 from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
-from rtapipe.job import Tool, files, read_result
+from rtapipe.job import Tool, files
 from rtapipe.tasks import slurm, wire
 from rtapipe.tasks.protocol import Ending, Health, Listener, Report, Task, notify
 from rtapipe.tasks.single import REPORT
@@ -34,8 +36,11 @@ logger = logging.getLogger(__name__)
 
 SQUEUE_EVERY_S = 1.0
 _FILES_EVERY_S = 0.05
+_FILES_SHARE = 0.1  # of one core, however many jobs there are
 _SLURM_LOG = "slurm.log"
 _WORKER_MB = 64
+_REPORTS = TypeAdapter(list[Report])
+_WAITING = ("PENDING", "RESV_DEL_HOLD", "REQUEUE_HOLD")
 _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("COMPLETED", "FAILED", "CANCELLED", "NODE_FAIL", "BOOT_FAIL"), "lost"),
     **dict.fromkeys(("PREEMPTED", "DEADLINE", "REVOKED", "SPECIAL_EXIT"), "lost"),
@@ -54,6 +59,7 @@ class _Entry:
     slurm_id: str | None = None
     last: Report | None = None
     started: Report | None = None
+    loss: Report | None = None  # its own last report, if a signal from outside ended it
     stop: tuple[Ending, str | None] | None = None  # why we are ending it
     signalled: bool = False
     absences: int = 0
@@ -66,12 +72,14 @@ class _Entry:
 
 class BatchManager:
     def __init__(self, queue: "QueueSettings", home: str) -> None:
+        slurm.check(queue)
         self.slots = queue.slots
         self._queue, self._home = queue, home
         self._changed = threading.Condition()
         self._entries: dict[str, _Entry] = {}
         self._numbers = itertools.count()
         self._closed = False
+        self._trouble: str | None = None
         self._threads = [
             threading.Thread(target=loop, daemon=True) for loop in (self._talk, self._watch_files)
         ]
@@ -79,7 +87,8 @@ class BatchManager:
             thread.start()
 
     def health(self) -> Health:
-        return Health(self.slots, self.slots)
+        trouble = self._trouble if self._entries else None  # with no jobs, nothing is asked
+        return Health(self.slots, 0 if trouble else self.slots, trouble)
 
     def preload(self, tools: Sequence[Tool]) -> None:
         """Every batch job starts cold."""
@@ -140,25 +149,25 @@ class BatchManager:
         while not self._closed:
             with self._changed:
                 self._changed.wait_for(lambda: self._closed or self._sent())
+            began = time.thread_time()
             for entry in self._sent():
                 self._read_report(entry)
-            time.sleep(_FILES_EVERY_S)
+            time.sleep(max(_FILES_EVERY_S, (time.thread_time() - began) / _FILES_SHARE))
 
     def _read_report(self, entry: _Entry) -> None:
-        try:
-            text = files.read(f"{entry.task.directory}/{REPORT}", 10**5)
-            first, *others = (Report(**fields) for fields in json.loads(text))
-        except (OSError, ValueError, TypeError):
+        if not (reports := read_reports(entry.task.directory)):
             return
+        first, *others = reports
         with self._changed:
             entry.slurm_id = first.slurm_id
             if not entry.started:
                 entry.started = first
                 self._pass_on(entry, first)
             for report in others:  # its end
-                if entry.stop and report.ending == "lost":
-                    report = replace(report, ending=entry.stop[0], reason=entry.stop[1])
-                self._pass_on(entry, report)
+                if report.ending == "lost":  # only Slurm knows whether it passed a limit
+                    entry.loss = report
+                else:
+                    self._pass_on(entry, report)
 
     def _talk(self) -> None:
         """All calls to Slurm, one at a time: any of them can block for many seconds."""
@@ -183,9 +192,12 @@ class BatchManager:
                     poll_at = time.monotonic() + SQUEUE_EVERY_S
                 self._submit_next()
                 answering = True
+                if all(entry.slurm_id for entry in self._sent()) and not self._next():
+                    self._trouble = None
             except RtapipeError as error:
-                if answering:
-                    logger.warning("Slurm does not answer: %s", error)
+                if not self._trouble:
+                    logger.warning("Slurm is not available: %s", error)
+                self._trouble = f"Slurm is not available: {error}"
                 poll_at, answering = time.monotonic() + SQUEUE_EVERY_S, False
             if closing:
                 return
@@ -195,7 +207,8 @@ class BatchManager:
 
     def _next(self) -> _Entry | None:
         """The task to submit now. Less urgent jobs do not count against its slots."""
-        held = (entry for entry in self._entries.values() if not entry.sent)
+        with self._changed:
+            held = [entry for entry in self._entries.values() if not entry.sent]
         entry = min(held, key=lambda each: (-each.task.priority, each.number), default=None)
         if entry is None or self._closed:
             return None
@@ -220,6 +233,7 @@ class BatchManager:
             raise
         else:
             entry.slurm_id = answer.strip().rpartition("\n")[2].partition(";")[0]
+            self._trouble = None
             self._wait(entry, None)
 
     def _wait(self, entry: _Entry, reason: str | None) -> None:
@@ -229,16 +243,17 @@ class BatchManager:
 
     def _options(self, entry: _Entry) -> list[str]:
         task, tool = entry.task, entry.task.tool
-        options = ["--parsable", "--no-requeue", "--export=ALL", f"--job-name={entry.name}"]
-        options += [f"--chdir={self._home}", "--nodes=1", f"--cpus-per-task={tool.cpus}"]
+        options = ["--parsable", "--no-requeue", f"--chdir={self._home}"]
+        options.append(f"--cpus-per-task={tool.cpus}")
         options.append(f"--output={task.directory.replace('%', '%%')}/{_SLURM_LOG}")
-        if tool.memory_mb:
+        # Slurm refuses `--mem` beside `--mem-per-cpu` or `--mem-per-gpu`.
+        if tool.memory_mb and not any("--mem-per" in each for each in self._queue.slurm_options):
             options.append(f"--mem={tool.memory_mb + _WORKER_MB}M")
         if tool.gpus:
             options.append(f"--gres=gpu:{tool.gpus}")
         if task.timeout_s:  # the worker ends the job first; this helps Slurm to plan
             options.append(f"--time={math.ceil(task.timeout_s / 60) + 2}")
-        return options + slurm.placement(self._queue)
+        return slurm.options(self._queue, entry.name, *options)
 
     def _poll(self) -> None:
         entries, rows = self._sent(), slurm.our_jobs()
@@ -251,11 +266,11 @@ class BatchManager:
             if row is None or row.state in _ENDINGS:
                 # Twice, since a shared file system and a late submission both take their time.
                 entry.absences += 1
-                if entry.absences > 1 or (row and entry.stop):
+                if entry.absences > 1 or (row and (entry.stop or entry.loss)):
                     self._conclude(entry, row)
                 continue
             entry.absences = 0
-            if row.state == "PENDING":
+            if row.state in _WAITING:
                 if row.reason in slurm.NEVER:
                     entry.stop = entry.stop or ("lost", f"Slurm can never run it: {row.reason}")
                 self._wait(entry, None if row.reason == "None" else f"Slurm: {row.reason}")
@@ -265,25 +280,33 @@ class BatchManager:
                 self._tell(entry, "running")
 
     def _conclude(self, entry: _Entry, row: slurm.QueueRow | None) -> None:
-        """Slurm is done with a job that has not reported its end."""
+        """Slurm is done with a job that did not end by itself, or could not say so."""
         folder, complaint = Path(entry.task.directory), ""
         with contextlib.suppress(OSError):
             list(folder.iterdir())  # makes NFS look again
             complaint = " ".join((folder / _SLURM_LOG).read_text(errors="replace")[-500:].split())
         self._read_report(entry)
         with self._changed:
-            if read_result(entry.task.directory):
-                self._tell(entry, "ended", ending="exited")
-            elif entry.stop:
-                self._tell(entry, "ended", ending=entry.stop[0], reason=entry.stop[1])
-            elif entry.slurm_id is None and not entry.adopted:
+            if entry.slurm_id is None and not (entry.adopted or entry.stop):
                 entry.sent = False  # the submission never arrived
+                return
+            said = f"Slurm ended it as {row.state}" if row else "Slurm no longer knows it"
+            ending = _ENDINGS[row.state] if row else "lost"
+            ending, reason = entry.stop or (ending, f"{said}. {complaint}".strip(". "))
+            if loss := entry.loss:
+                own = loss.reason if row and row.state == "COMPLETED" and not entry.stop else None
+                self._pass_on(entry, replace(loss, ending=ending, reason=own or reason))
             else:
-                reason = f"Slurm ended it as {row.state}" if row else "Slurm no longer knows it"
-                ending = _ENDINGS[row.state] if row else "lost"
-                self._tell(
-                    entry, "ended", ending=ending, reason=f"{reason}. {complaint}".strip(". ")
-                )
+                self._tell(entry, "ended", ending=ending, reason=reason)
+
+
+def read_reports(directory: str) -> list[Report]:
+    """What a job has said so far. Its tool can write to the same folder, so it may be anything."""
+    try:
+        reports = _REPORTS.validate_python(json.loads(files.read(f"{directory}/{REPORT}", 10**5)))
+    except (OSError, ValueError, RecursionError):
+        return []
+    return [report for report in reports if report.directory == directory]
 
 
 def _gist(report: Report) -> tuple[object, ...]:

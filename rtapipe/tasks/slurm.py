@@ -14,15 +14,26 @@ if TYPE_CHECKING:
     from rtapipe.settings import QueueSettings
 
 # Slurm accepts a job that waits for one of these reasons, and never runs it.
-NEVER = ("PartitionConfig", "PartitionTimeLimit", "BadConstraints", "InvalidAccount", "InvalidQOS")
+# InvalidAccount is not among them: sound jobs show it while the accounts are out of reach.
+NEVER = {
+    *("PartitionConfig", "PartitionTimeLimit", "BadConstraints", "MaxMemPerLimit"),
+    *("ReservationDeleted", "DependencyNeverSatisfied", "QOSMaxMemoryPerJob", "AssocMaxMemPerJob"),
+    *(
+        f"{whose}Max{limit}"
+        for whose in ("QOS", "Assoc")
+        for limit in ("WallDurationPerJobLimit", "CpuPerJobLimit", "GRESPerJob")
+    ),
+}
 _PATIENCE_S = 120
 # Our own allocation, if we run in one, and a user's display defaults must not leak into our calls.
 _DROPPED = re.compile(
-    r"SQUEUE_|SCANCEL_|SRUN_|SBATCH_(WAIT|ARRAY_INX)$|SLURM_(?!(CONF|CONF_SERVER|JWT|ACCOUNT|QOS)$)"
+    "SQUEUE_|SCANCEL_|SRUN_|SBATCH_(WAIT|ARRAY_INX|CLUSTERS|ERROR)$"
+    "|SLURM_(?!(CONF|CONF_SERVER|CLUSTERS|JWT|ACCOUNT|QOS)$)"
 )
 _PASSING = re.compile(
     "unable to contact|timed out|connect|communication|zero bytes|temporar|try again|munge"
-    "|authentication|standby|not available now|down, drained|SubmitJob|queue full",
+    "|authentication|standby|not available now|down, drained|SubmitJob|queue full"
+    "|inactive or drain|(submissions|presently) disabled|not usable now|nodes are busy",
     re.I,
 )
 _REFUSED = re.compile(
@@ -47,10 +58,20 @@ def on_node(command: list[str]) -> list[str]:
     return [*shlex.split(os.environ.get("RTAPIPE_LAUNCHER", "")), *command]
 
 
-def placement(queue: "QueueSettings") -> list[str]:
-    """A queue's options. They go last, so that `slurm_options` override ours."""
+def options(queue: "QueueSettings", job_name: str, *defaults: str) -> list[str]:
+    """The last of a kind counts: `slurm_options` override all but the name, by which we find it."""
     named = {name: getattr(queue, name) for name in ("partition", "reservation", "account")}
-    return [*(f"--{name}={value}" for name, value in named.items() if value), *queue.slurm_options]
+    placed = [f"--{name}={value}" for name, value in named.items() if value]
+    ours = ["--export=ALL", "--nodes=1", *defaults, *placed]
+    return [*ours, *queue.slurm_options, f"--job-name={job_name}"]
+
+
+def check(queue: "QueueSettings") -> None:
+    for option in queue.slurm_options:
+        if re.match(r"-M|--clusters?\b(?!-)", option):  # `squeue` would not see its jobs
+            raise ConfigurationError(
+                f"slurm_options cannot hold {option}: name the cluster in SLURM_CLUSTERS"
+            )
 
 
 def call(*arguments: str, script: str = "") -> str:
@@ -79,9 +100,9 @@ def call(*arguments: str, script: str = "") -> str:
 
 def our_jobs() -> dict[str, list[QueueRow]]:
     """This user's jobs by name, the newest first, with those that ended lately, in one call."""
-    options = "--noheader", "--all", "--states=all", f"--user={os.getuid()}"
+    chosen = "--noheader", "--all", "--states=all", f"--user={os.getuid()}"
     jobs: dict[str, list[QueueRow]] = {}
-    for line in call("squeue", *options, "--sort=-i", "--format=%i|%T|%r|%j").splitlines():
+    for line in call("squeue", *chosen, "--sort=-i", "--format=%i|%T|%r|%j").splitlines():
         if len(fields := line.split("|", 3)) == 4:
             jobs.setdefault(fields[3], []).append(QueueRow(*fields[:3]))
     return jobs
@@ -91,14 +112,15 @@ class Allocations:
     """How warm workers are started under `srun`."""
 
     def __init__(self, queue: "QueueSettings") -> None:
+        check(queue)
         self._queue = queue
         self.renew_after_s = 0.5 * queue.allocation_s
         self.retire_after_s = 0.9 * queue.allocation_s  # even if no successor has found room
 
     def wrap(self, command: list[str], slots: int, name: str) -> list[str]:
-        srun = ["srun", "--unbuffered", "--quiet", f"--job-name={name}", "--export=ALL"]
-        srun += ["--nodes=1", "--ntasks=1", f"--cpus-per-task={slots}"]
-        srun += [f"--time={math.ceil(self._queue.allocation_s / 60)}", *placement(self._queue)]
+        minutes = math.ceil(self._queue.allocation_s / 60)
+        size = "--ntasks=1", f"--cpus-per-task={slots}", f"--time={minutes}"
+        srun = "srun", "--unbuffered", "--quiet", *options(self._queue, name, *size)
         return wire.python("tether", os.getpid(), *srun, *on_node(command))
 
 

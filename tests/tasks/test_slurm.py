@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from rtapipe.errors import ConfigurationError
 from rtapipe.tasks import slurm
 from rtapipe.tasks.batch import SQUEUE_EVERY_S
 from tests.support import wait_for
@@ -18,6 +20,7 @@ from tests.tasks.test_workers import MANAGER
 both = pytest.mark.parametrize("bench", ["slurm", "sbatch"], indirect=True)
 warm = pytest.mark.parametrize("bench", ["slurm"], indirect=True)
 batch = pytest.mark.parametrize("bench", ["sbatch"], indirect=True)
+ENVIRONMENT = "import os\ndef run(job): return dict(os.environ)"
 
 
 @both
@@ -26,11 +29,72 @@ def test_a_queue_picks_its_partition_reservation_and_account(bench, cluster, mon
     reservation = "ReservationName=night", "StartTime=now", "Duration=5", "Users=root", "Nodes=n2"
     assert cluster.ask("scontrol", "create", "reservation", "PartitionName=high", *reservation)
     bench.start(partition="high", reservation="night", account="grb")
-    seen = bench.result(bench.submit("import os\ndef run(job): return dict(os.environ)")).values
+    seen = bench.result(bench.submit(ENVIRONMENT)).values
     bench.manager.close()
     wait_for(lambda: cluster.ask("scontrol", "delete", reservation[0]) is not None)
     names = "PARTITION", "RESERVATION", "ACCOUNT"
     assert [seen[f"SLURM_JOB_{name}"] for name in names] == ["high", "night", "grb"]
+
+
+@batch
+def test_slurm_is_asked_for_a_tools_memory_and_gpus(bench):
+    needs = {"memory_mb": 5000}, {"gpus": 2}, {"memory_mb": 9000}, {"gpus": 3}
+    large, gpus, *greedy = (bench.submit(bench.wrapper(ENVIRONMENT, **each)) for each in needs)
+    assert bench.result(large).values["SLURM_MEM_PER_NODE"] == "5064"
+    assert bench.result(gpus).values["CUDA_VISIBLE_DEVICES"] == "0,1"
+    assert bench.end(large).host == bench.end(gpus).host == "n2"
+    for task in greedy:
+        assert "node configuration is not available" in bench.end(task).reason
+
+
+@warm
+def test_a_workers_gpus_are_shared_out_among_its_jobs(bench):
+    bench.start(slurm_options=("--gres=gpu:2",))
+    tool = bench.wrapper(f"{GATED}    return dict(os.environ)", gpus=1)
+    tasks = [bench.submit(tool), bench.submit(tool)]
+    list(map(bench.pids, tasks))
+    list(map(bench.release, tasks))
+    assert {bench.result(task).values["CUDA_VISIBLE_DEVICES"] for task in tasks} == {"0", "1"}
+
+
+@batch
+def test_a_sites_own_options_neither_clash_with_ours_nor_hide_a_job(bench):
+    with pytest.raises(ConfigurationError, match="SLURM_CLUSTERS"):
+        bench.start(slurm_options=("--clusters=other",))
+    bench.start(slurm_options=("--job-name=mine", "--mem-per-cpu=300M"))
+    seen = bench.result(bench.submit(bench.wrapper(ENVIRONMENT, memory_mb=200))).values
+    assert seen["SLURM_MEM_PER_CPU"] == "300"
+    assert seen["SLURM_JOB_NAME"].startswith("rtapipe-")
+
+
+@both
+def test_tasks_wait_while_their_partition_is_drained(bench, cluster):
+    cluster.ask("scontrol", "update", "PartitionName=high", "State=DRAIN")
+    try:
+        bench.start(partition="high")
+        task = bench.submit(NOTHING)
+        first = wait_for(lambda: bench.reports[task.directory])[0]
+        assert (first.state, "inactive or drain" in first.reason) == ("queued", True)
+        assert "inactive or drain" in wait_for(lambda: bench.manager.health().trouble)
+    finally:
+        cluster.ask("scontrol", "update", "PartitionName=high", "State=UP")
+    assert bench.result(task).succeeded
+    assert bench.manager.health().trouble is None
+
+
+@batch
+def test_a_job_that_slurm_kills_at_a_limit_is_not_taken_for_lost(bench, monkeypatch):
+    """The cluster has no cgroups, so the test kills the job and gives Slurm's verdict."""
+    call = slurm.call
+
+    def answer(*words, **more):
+        return call(*words, **more).replace("|COMPLETED|", "|OUT_OF_MEMORY|")
+
+    monkeypatch.setattr(slurm, "call", answer)
+    task = bench.submit(GATED)
+    os.kill(bench.pids(task)[0], signal.SIGKILL)
+    report = bench.end(task)
+    assert (report.ending, report.exit_status) == ("out_of_memory", -signal.SIGKILL)
 
 
 @both
