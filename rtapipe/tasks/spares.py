@@ -64,7 +64,8 @@ class ForkerHandle:
         output, their_output = os.pipe()
         os.set_blocking(output, False)
         with contextlib.suppress(ConnectionError):  # the worker is about to hear of its death
-            socket.send_fds(self.socket, [REHEARSE if rehearse else b"f"], [their_orders, their_output])
+            request = REHEARSE if rehearse else b"f"
+            socket.send_fds(self.socket, [request], [their_orders, their_output])
         os.close(their_orders)
         os.close(their_output)
         process = Process(self, orders, output)
