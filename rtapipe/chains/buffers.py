@@ -39,7 +39,7 @@ class Batch(Controlled):
         self._begun, self._full, self._room = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     async def put(self, item: Any) -> None:
-        if len(self._items) >= self.count:
+        while len(self._items) >= self.count:
             self._room.clear()
             await self._room.wait()
         if not self._items:

@@ -13,22 +13,25 @@ from typing import Any
 
 import yaml
 
-from rtapipe.chains.buffers import is_buffer
+from rtapipe.chains.buffers import Batch, is_buffer
 from rtapipe.chains.chain import Chain, Reconnect
 from rtapipe.chains.document import Loader, mistake, place, read
+from rtapipe.chains.files import Follow, Write
 from rtapipe.chains.kinds import Step, accepts, as_step, needs_building
 from rtapipe.chains.node import Node
+from rtapipe.chains.pool import Pool
 from rtapipe.chains.queues import To
 from rtapipe.chains.sections import has_sections, tagged
-from rtapipe.chains.sources import is_source
+from rtapipe.chains.sources import Timer, is_source
+from rtapipe.chains.steps import Command, Log, Print, Throttle
 from rtapipe.chains.support import is_a
 from rtapipe.chains.zeromq import ZmqIn, ZmqOut
 from rtapipe.errors import ConfigurationError, RtapipeError, unknown
 
-_BUILT_IN = (
-    *("Batch", "Command", "Follow", "Log", "Pool", "Print"),
-    *("Throttle", "Timer", "Write", "ZmqIn", "ZmqOut"),
-)
+_BUILT_IN = {
+    f".{each.__name__}": each
+    for each in (Batch, Command, Follow, Log, Pool, Print, Throttle, Timer, Write, ZmqIn, ZmqOut)
+}
 
 
 def load(path: str | os.PathLike[str], node: str | None = None) -> Node:
@@ -97,7 +100,7 @@ def _chain(node: yaml.Node, number: int) -> Chain:
             elif entry.tag == "!reconnect":
                 if index != 1 or source is None:
                     raise ConfigurationError("!reconnect belongs right after !from")
-                reconnect = _call(Reconnect, _parameters(entry) or {}, "!reconnect")
+                reconnect = _build(Reconnect, _parameters(entry) or {}, "!reconnect", entry)
             else:
                 name, parameters, is_from = _element(entry)
                 if not is_from:
@@ -169,7 +172,7 @@ def _object(builder: _Builder, suffix: str, node: yaml.Node) -> Any:
         if not suffix and isinstance(node, yaml.ScalarNode):
             return _find(node.value)
         found, parameters = _find(suffix[1:]), _parameters(node)
-        return found if parameters is None else _call(found, parameters, suffix[1:])
+        return found if parameters is None else _build(found, parameters, suffix[1:], node)
 
 
 _Builder.add_multi_constructor("!obj", _object)
@@ -177,14 +180,12 @@ _Builder.add_multi_constructor("!obj", _object)
 
 def _find(name: str) -> Any:
     module, _, attribute = name.rpartition(".")
-    if not module:
-        built_in = {f".{each}".lower(): each for each in _BUILT_IN}
-        if name.lower() not in built_in:
-            problem = unknown("element", name, (f".{each}" for each in _BUILT_IN))
-            raise ConfigurationError(f"{problem} (your own are written MODULE.NAME)")
-        return getattr(import_module("rtapipe.chains"), built_in[name.lower()])
-    if name.startswith("."):
-        raise ConfigurationError(unknown("element", name, (f".{each}" for each in _BUILT_IN)))
+    if not module or name.startswith("."):
+        for known, element in _BUILT_IN.items():
+            if known.lower() == name.lower():
+                return element
+        problem = unknown("element", name, _BUILT_IN)
+        raise ConfigurationError(f"{problem} (your own are written MODULE.NAME)")
     try:
         owner = import_module(module)
     except ModuleNotFoundError as error:
@@ -198,11 +199,6 @@ def _find(name: str) -> Any:
         public = (f"{module}.{each}" for each in dir(owner) if not each.startswith("_"))
         raise ConfigurationError(unknown("element", name, public))
     return getattr(owner, attribute)
-
-
-def _call(factory: Any, parameters: dict[str, Any], name: str) -> Any:
-    _check(factory, parameters, name)
-    return factory(**parameters)
 
 
 def _check(function: Any, parameters: dict[str, Any], name: str, *arguments: Any) -> None:
@@ -247,7 +243,7 @@ def _build(factory: Any, parameters: dict[str, Any], name: str, entry: yaml.Node
 
 def _source(name: str, parameters: dict[str, Any] | None, entry: yaml.Node) -> Any:
     if _is_address(name):
-        return _call(partial(ZmqIn, name), parameters or {}, name)
+        return _build(partial(ZmqIn, name), parameters or {}, name, entry)
     if parameters is None and ("." not in name or name.startswith("queue://")):
         return name
     source = found = _find(name)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -11,7 +12,7 @@ from rtapipe.errors import ConfigurationError, InputError
 MAX_BYTES = 1 << 20
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
-_PLACEHOLDER = re.compile(r"x0variable(\d+)x")
+_PLACEHOLDER = re.compile(r"x0variable\d+x")
 _OWN_TAG = re.compile(r"!(from|to|reconnect|(Node|chain|obj)(:.*)?)")
 _STANDARD = "tag:yaml.org,2002:"
 
@@ -33,6 +34,27 @@ def mistake(node: yaml.Node, problem: str) -> ConfigurationError:
     return ConfigurationError(f"{place(node)}: {problem}")
 
 
+def compose(path: Path, text: str) -> yaml.Node | None:
+    """The tree of a file's text, with no key given twice and no tag that is not known."""
+    try:
+        loader = Loader(text)
+        loader.name = str(path)
+        root = loader.get_single_node()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        problem += "; indent with spaces, not tabs" if "'\\t'" in problem else ""
+        raise ConfigurationError(f"{path}:{line}: {problem}") from None
+    except RecursionError:
+        raise ConfigurationError(f"{path} is nested too deeply") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        problem = str(error).partition("\n")[0]
+        raise ConfigurationError(f"{path} is not YAML: {problem}") from None
+    for node in _every(root):
+        _check(node)
+    return root
+
+
 def read(path: Path) -> yaml.Node | None:
     """Environment variables are filled in after parsing, so a value cannot change the layout."""
     try:
@@ -43,56 +65,48 @@ def read(path: Path) -> yaml.Node | None:
         raise InputError(f"cannot read {path}: {reason}") from None
     if len(text) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES} bytes")
-    variables: list[re.Match[str]] = []
+    values: dict[str, str] = {}
 
     def set_apart(variable: re.Match[str]) -> str:
-        variables.append(variable)
-        return f"x0variable{len(variables) - 1}x"
+        placeholder = f"x0variable{len(values)}x"
+        values[placeholder] = os.environ.get(variable[1] or variable[2], variable[0])
+        return placeholder
 
-    try:
-        loader = Loader(_VARIABLE.sub(set_apart, text))
-        loader.name = str(path)
-        root = loader.get_single_node()
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = ", ".join(filter(None, [error.context, error.problem]))
-        raise ConfigurationError(f"{path}:{line}: {problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        reason = "it is nested too deeply" if isinstance(error, RecursionError) else "not text"
-        raise InputError(f"cannot read {path}: {reason}") from None
-    pending, seen = [root] if root else [], set()
-    while pending:
-        if id(node := pending.pop()) not in seen:
-            seen.add(id(node))
-            _fill_in(node, variables, loader)
-            pending += reversed(_checked_children(node))
+    def filled(text: str) -> str:
+        return _PLACEHOLDER.sub(lambda found: values.get(found[0], found[0]), text)
+
+    root, loader = compose(path, _VARIABLE.sub(set_apart, text)), Loader("")
+    for node in _every(root):
+        node.tag = filled(node.tag)
+        if isinstance(node, yaml.ScalarNode) and _PLACEHOLDER.search(node.value):
+            node.value = filled(node.value)
+            if not node.style and node.tag == f"{_STANDARD}str":
+                node.tag = loader.resolve(yaml.ScalarNode, node.value, (True, False))
     return root
 
 
-def _fill_in(node: yaml.Node, variables: list[re.Match[str]], loader: Loader) -> None:
-    def value(placeholder: re.Match[str]) -> str:
-        variable = variables[int(placeholder[1])]
-        return os.environ.get(variable[1] or variable[2], variable[0])
+def _every(root: yaml.Node | None) -> Iterator[yaml.Node]:
+    """Each node once, however many aliases it has."""
+    pending, seen = [root] if root else [], set()
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            yield node
+            if isinstance(node, yaml.MappingNode):
+                pending += [child for pair in node.value for child in pair][::-1]
+            elif isinstance(node, yaml.SequenceNode):
+                pending += node.value[::-1]
 
-    node.tag = _PLACEHOLDER.sub(value, node.tag)
-    if isinstance(node, yaml.ScalarNode) and _PLACEHOLDER.search(node.value):
-        node.value = _PLACEHOLDER.sub(value, node.value)
-        if not node.style and node.tag == f"{_STANDARD}str":
-            node.tag = loader.resolve(yaml.ScalarNode, node.value, (True, False))
 
-
-def _checked_children(node: yaml.Node) -> list[yaml.Node]:
+def _check(node: yaml.Node) -> None:
     safe = node.tag in yaml.SafeLoader.yaml_constructors or node.tag == f"{_STANDARD}merge"
     if not (safe or _OWN_TAG.fullmatch(node.tag)):
         tag = node.tag.replace(_STANDARD, "!!")
         known = "!Node, !chain, !from, !to, !reconnect and !obj"
         raise mistake(node, f"the tag {tag} is not allowed; there are {known}")
-    if not isinstance(node, yaml.MappingNode):
-        return list(node.value) if isinstance(node, yaml.SequenceNode) else []
     keys = set()
-    for key, _ in node.value:
+    for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
         if isinstance(key, yaml.ScalarNode):
             if key.value in keys:
                 raise mistake(key, f"{key.value!r} is given twice")
             keys.add(key.value)
-    return [child for pair in node.value for child in pair]

@@ -1,13 +1,14 @@
 """Following a growing text file, and writing one."""
 
 import asyncio
+import io
 import json
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from rtapipe.chains.rejects import Screened
 from rtapipe.chains.support import Stream, in_thread, positive
@@ -34,12 +35,12 @@ class Follow(Screened):
         set_aside: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__(max_bytes, set_aside)
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
         self.from_start = from_start
         self.poll_s = positive("poll_s", poll_s)
-        self._file: BinaryIO | None = None
+        self._file: io.FileIO | None = None
         self._unfinished = b""
-        self._skipping = False
+        self._skipping = self._after_cr = False
 
     async def __aiter__(self) -> Stream:
         piped = self.path == Path("-")
@@ -69,8 +70,8 @@ class Follow(Screened):
         """What is new, if anything; None once the file has been replaced or truncated."""
         if not self._file:
             with suppress(FileNotFoundError):
-                self._file = self.path.open("rb", buffering=0)
-                if not self.from_start and self._file.seek(0, os.SEEK_END):
+                self._file = file = io.FileIO(self.path, opener=_without_blocking)
+                if not self.from_start and file.seekable() and file.seek(0, os.SEEK_END):
                     self._file.seek(-1, os.SEEK_END)
                     self._skipping = True  # Up to the end of the line that was last begun.
             self.from_start = True
@@ -79,14 +80,19 @@ class Follow(Screened):
         replaced = False
         with suppress(FileNotFoundError):
             named, opened = self.path.stat(), os.fstat(self._file.fileno())
-            replaced = not os.path.samestat(named, opened) or opened.st_size < self._file.tell()
-        if (block := self._file.read(_BLOCK_BYTES)) or not replaced:
+            is_cut = self._file.seekable() and opened.st_size < self._file.tell()
+            replaced = is_cut or not os.path.samestat(named, opened)
+        if (block := self._file.read(_BLOCK_BYTES) or b"") or not replaced:
             return block
         self._close()
         return None
 
     def _lines(self, block: bytes, ended: bool) -> Iterator[str]:
-        *lines, self._unfinished = (self._unfinished + block).split(b"\n")
+        """A line ends at LF, CRLF or CR, and a block may end between CR and LF."""
+        fresh = block.removeprefix(b"\n") if self._after_cr else block
+        self._after_cr = not ended and (block.endswith(b"\r") if block else self._after_cr)
+        fresh = fresh.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        *lines, self._unfinished = (self._unfinished + fresh).split(b"\n")
         cut = len(self._unfinished) > self.max_bytes
         if cut or (ended and self._unfinished):
             lines.append(self._unfinished)
@@ -96,19 +102,26 @@ class Follow(Screened):
                 self._skipping = False
             elif len(line) > self.max_bytes:
                 self.reject("oversized", line, f"a line is longer than {self.max_bytes} bytes")
+            elif b"\0" in line:
+                self.reject("malformed", line, "a line holds zero bytes; is it UTF-8 text?")
             else:
                 try:
-                    yield line.removesuffix(b"\r").decode("utf-8-sig")
+                    yield line.decode("utf-8-sig")
                 except UnicodeDecodeError as error:
                     self.reject("malformed", line, str(error))
         self._skipping = (self._skipping or cut) and not ended
+
+
+def _without_blocking(path: str, flags: int) -> int:
+    """A named pipe would block until it had a writer."""
+    return os.open(path, flags | os.O_NONBLOCK)
 
 
 class Write:
     """Append each item to a file as one line of JSON, and pass it on."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
 
     async def __call__(self, upstream: Stream) -> Stream:
         with self.path.open("a", encoding="utf-8", buffering=1) as file:

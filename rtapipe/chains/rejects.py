@@ -34,9 +34,7 @@ class Screened(Source):
         count = self.malformed + self.oversized
         self.last_problem = why[:200]
         self.rejects.append(message[:KEPT_BYTES])
-        if (
-            count.bit_count() == 1
-        ):  # The 1st, 2nd, 4th and so on, so that a flood cannot fill a log.
+        if count.bit_count() == 1:  # The 1st, 2nd, 4th and so on: a flood cannot fill a log.
             log.warning("bad message %d is %s: %r", count, kind, self.last_problem)
         if self.set_aside:
             try:

@@ -2,8 +2,11 @@
 
 import asyncio
 import logging
+import os
 import shlex
+import signal
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
@@ -91,7 +94,8 @@ class Command:
             raise RtapipeError(f"{program} ran for more than {self.timeout_s:g} s") from None
         finally:
             if process.returncode is None:
-                process.kill()
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # With whatever it has started.
                 await process.wait()
         if status:
             raise RtapipeError(f"{program} exited with status {status}")

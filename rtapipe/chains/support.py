@@ -47,7 +47,7 @@ def in_thread(function: Callable[..., Result], *arguments: Any) -> asyncio.Futur
     def call() -> None:
         try:
             outcome.set_result(function(*arguments))
-        except Exception as error:
+        except BaseException as error:
             outcome.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()

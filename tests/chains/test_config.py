@@ -235,7 +235,7 @@ def test_a_mistake_is_refused_with_its_line(write, tmp_path, old, new, line, pro
 
 @pytest.mark.parametrize(
     ("content", "problem"),
-    [(b"", "no node"), (b"\xff\xfe", "UTF-8"), (b"\0", "not text"), (b"[" * 600, "too deeply")],
+    [(b"", "no node"), (b"\xff\xfe", "UTF-8"), (b"\0", "is not YAML"), (b"[" * 600, "too deeply")],
     ids=range(4),
 )
 def test_a_file_of_another_kind_is_refused(tmp_path, content, problem):

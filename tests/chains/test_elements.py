@@ -1,7 +1,9 @@
 import json
 import logging
+import os
 import pickle
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +69,30 @@ def test_a_field_stays_one_argument_of_a_command(tmp_path):
         through([1], Command("false"))
     with pytest.raises(StepError, match="ran for more than"):
         through([1000], Command(["sleep", "{}"], timeout_s=0.05))
+
+
+def test_a_command_that_overruns_takes_its_children_with_it(tmp_path):
+    script = f"sleep 1000 & echo $! > {tmp_path}/pid; wait"
+    with pytest.raises(StepError, match="ran for more than"):
+        through([1], Command(["sh", "-c", script], timeout_s=1))
+    status = Path(f"/proc/{(tmp_path / 'pid').read_text().strip()}/status")
+    with suppress(FileNotFoundError, ProcessLookupError):
+        wait_for(lambda: "zombie" in status.read_text())
+
+
+def test_a_named_pipe_is_followed_from_writer_to_writer(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with reading(Follow(pipe, from_start=False, poll_s=0.001)) as seen:
+        for line in ("one\n", "two\n"):
+            pipe.write_text(line)
+        wait_for(lambda: seen == ["one", "two"])
+
+
+def test_utf_16_is_set_aside_and_not_misread(tmp_path):
+    (path := tmp_path / "log").write_text("one\ntwo\nthree\n", "utf-16")
+    with reading(follow := Follow(path)) as seen:
+        wait_for(lambda: follow.malformed == 3)
+    assert not seen and "UTF-8" in follow.last_problem
 
 
 def append(path, data):
