@@ -16,6 +16,7 @@ from rtapipe.chains.support import in_thread
 from rtapipe.client import inputs, received
 from rtapipe.errors import ConfigurationError, InputError, UnavailableError
 from rtapipe.feeds.link import Link, Result
+from rtapipe.feeds.records import Observation, checked
 from rtapipe.intervals import Span
 from rtapipe.model import Database
 from rtapipe.settings import PipelineSettings
@@ -62,8 +63,9 @@ class Feed:
 
     def trouble(self, subject: str, text: str | None) -> None:
         """Say what is wrong with something or, with None, that it is well again."""
-        if text != self._troubles.get(subject):
-            log.warning("%s", text or f"the {subject} is well again")
+        if text == self._troubles.get(subject):
+            return
+        log.warning("%s", text or f"the {subject} is well again")
         others = {key: value for key, value in self._troubles.items() if key != subject}
         self._troubles = others | {subject: text} if text else others
 
@@ -121,11 +123,11 @@ class Feed:
         db: Database,
         data_type: str,
         span: Span,
-        uri: str,
+        uri: str | None,
         version: int = 0,
         observation: str | None = None,
     ) -> None:
-        """Inside `store`, say that a span has been delivered."""
+        """Inside `store`, say that a span has been delivered or, with no URI, that it is a gap."""
         try:
             name = inputs.canonical(db, "data_type", data_type)
         except InputError as error:
@@ -138,5 +140,16 @@ class Feed:
             uri=uri,
             observation=observation,
             version=version,
+            is_gap=uri is None,
             origin=self.origin,
         )
+
+    def observe(self, db: Database, name: str, tstart: int | str, **columns: Any) -> None:
+        """Inside `store`, begin an observation or change it. With `tstop`, it has ended."""
+        given = checked(Observation, {"name": name, "tstart": tstart, **columns}, "observation")
+        if given.instrument:
+            db.insert_new("instrument", "name", name=given.instrument)
+        row = given.columns()
+        if not db.insert_new("observation", "name", **row):
+            row_id = db.value("SELECT id FROM observation WHERE name = :name", name=row.pop("name"))
+            db.update("observation", [row_id], **row)

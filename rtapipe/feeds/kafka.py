@@ -24,6 +24,8 @@ OUTAGE_S = 10.0
 _GCN_SILENCE_S = 60.0
 _POLL_S = 0.2
 _AT_ONCE = 250
+# After a long wait for the database, or a lost connection, the client joins its group again.
+_PASSING = (KafkaError._MAX_POLL_EXCEEDED, KafkaError._TRANSPORT, KafkaError._TIMED_OUT)
 
 
 def chains(feed: Feed, settings: KafkaSettings) -> list[Chain]:
@@ -49,19 +51,27 @@ def client_config(feed: Feed, settings: KafkaSettings) -> dict[str, Any]:
         "domain": settings.domain,
         "client_id": settings.client_id,
     }
+    options = settings.client_options()
     if settings.servers:
         config["bootstrap.servers"] = settings.servers
-        if not settings.client_id:
-            config["security.protocol"] = "plaintext"
-    return config | settings.client_options()
+    # A password or a certificate in the options means TLS. gcn-kafka knows only the lower case.
+    kinds = {key.partition(".")[0] for key in options}
+    implied = (
+        "sasl_ssl" if settings.client_id or "sasl" in kinds else "ssl" if "ssl" in kinds else ""
+    )
+    protocol = options.get("security.protocol", implied or "plaintext")
+    return config | options | {"security.protocol": str(protocol).lower()}
 
 
 def _own_group(feed: Feed) -> str:
-    """A group that outlasts restarts, and that no other user of the broker shares."""
+    """A group that outlasts restarts, and that nobody shares: its members would split the notices.
+
+    A copy of the pipeline's folder has another inode here, and so a group of its own.
+    """
     path = feed.folder / "group"
     if not path.exists():
         files.write(path, f"rtapipe-{uuid.uuid4()}".encode())
-    return path.read_text().strip()
+    return f"{path.read_text().strip()}-{path.stat().st_ino}"
 
 
 def _offsets_after(messages: list[Any]) -> list[TopicPartition]:
@@ -82,6 +92,8 @@ class Subscription(Source):
             feed.silence_s = feed.silence_s or _GCN_SILENCE_S
         self._in_touch = time.monotonic()
         self._last_error = ""
+        self._absent: set[str] = set()
+        feed.readings = lambda: {"absent topics": " ".join(sorted(self._absent.copy()))}
 
     async def __aiter__(self) -> Stream:
         callbacks = {"error_cb": self._on_error, "stats_cb": self._on_statistics, "logger": log}
@@ -107,23 +119,30 @@ class Subscription(Source):
         messages = []
         for message in [] if first is None else [first, *consumer.consume(_AT_ONCE - 1, 0)]:
             if error := message.error():
-                self._on_error(error, message.topic())
+                self._on_refusal(error, message.topic())
             else:
                 messages.append(message)
         for topic in {message.topic() for message in messages}:
+            self._absent.discard(topic)
             self._feed.heard()
             self._feed.trouble(f"topic {topic}", None)
+            self._feed.trouble("subscription", None)
         return messages
 
-    def _on_error(self, error: KafkaError, topic: str | None = None) -> None:
-        """The client heals what it can. GCN reports a topic that has been quiet as unknown."""
+    def _on_refusal(self, error: KafkaError, topic: str | None) -> None:
+        """An error in place of a message. GCN calls a topic unknown while that has been quiet."""
+        if error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and topic:
+            self._absent.add(topic)
+        elif error.fatal() or error.code() in _PASSING:
+            self._on_error(error)
+        else:
+            self._feed.trouble(f"topic {topic}" if topic else "subscription", error.str())
+
+    def _on_error(self, error: KafkaError) -> None:
+        """The client heals what it can."""
         if error.fatal():
             raise UnavailableError(f"Kafka: {error.str()}")
-        if error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
-            self._feed.trouble(f"topic {topic}", error.str())
-        elif error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-            log.debug("%s", error.str())
-        elif error.code() != KafkaError._ALL_BROKERS_DOWN or not self._last_error:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN or not self._last_error:
             self._last_error = error.name().strip("_").replace("_", " ").lower()
 
     def _on_statistics(self, report: str) -> None:

@@ -1,6 +1,7 @@
 """Fetching the sky maps that `sky_map_fetch` asks for, each on its own and away from the alerts."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
@@ -66,7 +67,7 @@ def fetch_now(pipeline: Pipeline, notices: Sequence[Notice]) -> dict[str, str | 
     if not settings.fetch:
         raise ConfigurationError("no map was fetched: `fetch` is false under [feeds.maps]")
     with db.transaction():
-        keys = [key for notice in notices if (key := received.ask_for_map(db, notice))]
+        keys = received.ask_for_maps(db, notices)
     rows = db.all("SELECT * FROM sky_map_fetch WHERE uri_digest IN :keys", keys=keys)
     turns = asyncio.Semaphore(AT_ONCE)
 
@@ -97,7 +98,7 @@ async def fetch(pipeline: PipelineSettings, settings: MapSettings, row: Row) -> 
     try:
         with files.durably(path) as file:
             await download(row.uri, file, settings)
-        await call(lambda db: _keep(db, row, path))
+        await call(lambda db: _keep(db, row, _named_by_content(path)))
     except Exception as error:  # whatever it is, the tries must end
         is_old = times.now() - row.asked_us >= times.micros(settings.give_up_s)
         problem, is_final = received.reason(error), is_old or isinstance(error, InputError)
@@ -113,6 +114,12 @@ def _next_try(row: Row) -> int:
     """Pauses grow with the wait, so a map is found within a tenth of the time it took to appear."""
     now = times.now()
     return now + min(max(int(now - row.asked_us) // 10, times.SECOND), 600 * times.SECOND)
+
+
+def _named_by_content(path: Path) -> Path:
+    """Each notice has a download of its own, since a URL's content can change. Equals are one."""
+    with path.open("rb") as file:
+        return path.replace(path.with_stem(hashlib.file_digest(file, "sha256").hexdigest()[:32]))
 
 
 def _sky_map_id(db: Database, row: Row) -> int:

@@ -1,22 +1,26 @@
 """Photons from a socket: into chunks on disk for the tools, and through a live trigger."""
 
 import asyncio
+import inspect
 import json
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rtapipe import times
-from rtapipe.chains import Chain, ZmqIn
+from rtapipe import intervals, times
+from rtapipe.chains import Chain, To, ZmqIn
 from rtapipe.chains.support import in_thread
+from rtapipe.client import files
 from rtapipe.errors import InputError, unknown
 from rtapipe.feeds import chunks
-from rtapipe.feeds.chunks import Chunk, Chunker, Packet
 from rtapipe.feeds.feed import Feed, observation_name
+from rtapipe.feeds.journal import Chunker, Journal, Packet
+from rtapipe.feeds.records import EARLIEST, Observation, checked
 from rtapipe.feeds.settings import PhotonSettings, TriggerSettings
 from rtapipe.feeds.spool import Spool
 from rtapipe.job import Detection
@@ -26,97 +30,146 @@ from rtapipe.model import Database
 MAX_CHUNKS = 1000
 """How many chunks one packet's span may cover, and how many its late photons may fall in."""
 MAX_AHEAD_S = 60
-_EARLIEST = times.parse("1980-01-01")  # seconds or milliseconds, taken for microseconds, are less
 _QUEUED_PACKETS = 64
 _REMEMBERED_PACKETS = 20_000
 _RETRY_S = 1.0
 
 
 def chains(feed: Feed, settings: PhotonSettings) -> list[Chain]:
-    def parse(item: Any) -> Packet:
-        packet = read_packet(item, settings)
+    archive, seen = _Archive(feed, settings), OrderedDict[int, None]()
+
+    def parse(item: Any) -> Packet | Observation:
+        message = read_message(item, settings)
         feed.heard()
-        return packet
+        return message
 
-    seen = OrderedDict[int, None]()
-
-    def unless_repeated(packet: Packet) -> Iterator[Packet]:
+    async def new_packets(messages: AsyncIterator[Packet | Observation]) -> AsyncIterator[Packet]:
         """A sender that reconnects may repeat its last packets, which would look like a burst."""
-        key = hash((*packet[:2], *(column.tobytes() for column in packet.columns.values())))
-        if key in seen:
-            feed.counts["repeats"] += 1
-            return
-        seen[key] = None
-        if len(seen) > _REMEMBERED_PACKETS:
-            seen.popitem(last=False)
-        feed.counts["photons"] += len(packet.columns["time"])
-        yield packet
+        async for each in messages:
+            if isinstance(each, Observation):
+                await archive.announce(each)
+            elif (key := _fingerprint(each)) in seen:
+                feed.counts["repeats"] += 1
+            else:
+                seen[key] = None
+                if len(seen) > _REMEMBERED_PACKETS:
+                    seen.popitem(last=False)
+                yield each
+                feed.counts["photons"] += len(each.columns["time"])
 
     socket = ZmqIn(settings.address, parse=parse, set_aside=feed.folder / "set-aside")
-    feed.readings = lambda: {name: getattr(socket, name) for name in socket.readings}
-    readers = [_trigger(feed, settings.trigger)] if settings.trigger else []
-    readers.append(_archive(feed, settings))
-    targets = [chain.name for chain in readers]
-    return [Chain("socket", unless_repeated, source=socket, to=targets), *readers]
+    feed.readings = socket.report
+    trigger = [_trigger(feed, settings.trigger)] if settings.trigger else []
+    steps = new_packets, To(*(chain.name for chain in trigger)), *archive.steps
+    return [Chain("photons", *steps, source=socket), *trigger]
 
 
-def read_packet(item: Any, settings: PhotonSettings) -> Packet:
+def _fingerprint(packet: Packet) -> int:
+    arrays = (column.tobytes() for column in packet.columns.values())
+    return hash((packet.start, packet.stop, packet.observation, *arrays))
+
+
+def read_message(item: Any, settings: PhotonSettings) -> Packet | Observation:
     names = ("time", "energy_kev", *settings.columns)
     if not isinstance(item, dict):
         raise InputError(f"a packet is an object with start, stop, {', '.join(names)}")
+    if item.keys() == {"observation"} and isinstance(item["observation"], dict):
+        announced = checked(Observation, item["observation"], "observation")
+        observation_name(announced.name)
+        return announced
     fields = "start", "stop", "observation", *names
     if strange := item.keys() - fields:
         raise InputError(unknown("field", min(strange), fields))
     observation = None if item.get("observation") is None else observation_name(item["observation"])
     start, stop, width = item.get("start"), item.get("stop"), times.micros(settings.chunk_s)
-    if not (type(start) is type(stop) is int and _EARLIEST <= start <= stop):
+    if not (type(start) is type(stop) is int and EARLIEST <= start <= stop):
         raise InputError("start and stop must be whole Unix microseconds, in that order")
     if stop > times.now() + MAX_AHEAD_S * times.SECOND:
         raise InputError(f"stop is over {MAX_AHEAD_S} s ahead of this host's clock")
     if stop - start > MAX_CHUNKS * width:
         raise InputError(f"the packet spans more than {MAX_CHUNKS} chunks")
-    time = np.asarray(item.get("time", ()))
-    if time.ndim != 1 or (time.size and time.dtype.kind not in "iu"):
+    if (time := _numbers(item.get("time", []), "iu")) is None:
         raise InputError("time must be a list of whole Unix microseconds")
-    columns = {"time": time.astype(np.int64, copy=False)}
+    columns = {"time": (time := time.astype(np.int64, copy=False))}
     for name in names[1:]:
-        column = np.asarray(item.get(name, ()))
-        if column.shape != time.shape or column.dtype.kind not in "fiub":
+        if (column := _numbers(item.get(name, []), "fiub")) is None or len(column) != len(time):
             raise InputError(f"{name} must hold a number for each of the {len(time)} times")
         columns[name] = column.astype(np.float64, copy=False)
-    if time.size and not _EARLIEST <= time.min() <= time.max() < stop:
+    if time.size and not EARLIEST <= time.min() <= time.max() < stop:
         raise InputError("each time must be in Unix microseconds, and before stop")
     if len(np.unique(time[time < start] // width)) > MAX_CHUNKS:
         raise InputError(f"the late photons fall in more than {MAX_CHUNKS} chunks")
     return Packet(start, stop, columns, observation)
 
 
-def _archive(feed: Feed, settings: PhotonSettings) -> Chain:
-    folder = feed.folder / "chunks"
-    if settings.path:  # feeds that shared a folder would take each other's chunks for their own
-        folder = feed.pipeline.home / Path(settings.path).expanduser() / feed.name
+def _numbers(given: Any, kinds: str) -> Any:
+    """A flat array of these kinds, or None. NumPy would pad each item to a list's longest text."""
+    if isinstance(given, list) and {*map(type, given)} <= {int, float, bool}:
+        given = np.array(given)
+    is_flat = isinstance(given, np.ndarray) and given.ndim == 1
+    return given if is_flat and given.dtype.kind in (kinds if given.size else "fiub") else None
 
-    async def write(chunk: Chunk) -> bytes:
+
+class _Archive:
+    """The `steps` from packets to notifications. Each is on disk before the one before is gone."""
+
+    def __init__(self, feed: Feed, settings: PhotonSettings) -> None:
+        self._feed, self._data_type = feed, settings.data_type
+        self._folder = feed.folder / "chunks"
+        if settings.path:  # feeds that shared a folder would take each other's chunks for their own
+            self._folder = feed.pipeline.home / Path(settings.path).expanduser() / feed.name
+        self._spool = Spool(feed.folder / "to-notify", self._store)
+        insist = partial(self._insist, subject="journal")
+        chunker = Chunker(feed.folder / "journals", settings.chunk_s, settings.wait_s, insist)
+        self.steps = chunker, self._write, self._spool, self._spool.deliver
+
+    async def _insist(self, write: Callable[[], Any], subject: str = "archive") -> Any:
+        """While the disk refuses, the sender is held back."""
         while True:
             try:
-                written = await in_thread(chunks.write, chunk, folder, settings.data_type)
-                break
-            except OSError as error:  # the sender is held back until there is room again
-                feed.trouble("disk", f"cannot write to {folder}: {error.strerror}")
+                result = write()
+                result = await result if inspect.isawaitable(result) else result
+            except OSError as error:
+                self._feed.trouble(subject, f"cannot write the {subject}: {error.strerror}")
                 await asyncio.sleep(_RETRY_S)
-        feed.trouble("disk", None)
-        feed.counts["rewritten" if written.version else "chunks"] += 1
-        return json.dumps(written).encode()
+            else:
+                self._feed.trouble(subject, None)
+                return result
 
-    def notify(db: Database, notes: list[bytes]) -> None:
-        for note in notes:
-            path, version, good, observation = chunks.Written(*json.loads(note))
-            for span in good:
-                feed.notify(db, settings.data_type, span, path, version, observation)
+    async def _write(self, journals: AsyncIterator[Journal]) -> AsyncIterator[bytes]:
+        """Time that the sender has passed over is a gap, which yields to any data that follow."""
+        bookmark = self._feed.folder / "reached"
+        reached, last = json.loads(bookmark.read_bytes()) if bookmark.exists() else (0, None)
+        async for journal in journals:
+            write = partial(in_thread, chunks.write, journal, self._folder, self._data_type)
+            if written := await self._insist(write):
+                self._feed.counts["rewritten" if written.version else "chunks"] += 1
+                this, good = journal.observation, written.good
+                rows: list[Any] = [(span, written.path, written.version, this) for span in good]
+                if is_further := good and good[-1][1] > reached:
+                    gaps = intervals.holes(good, reached or good[0][0], good[-1][1])
+                    owners = {last, this} if reached else {this}
+                    rows += [(gap, None, -1, each) for gap in gaps for each in owners]
+                yield json.dumps(rows).encode()
+                if is_further:
+                    reached, last = good[-1][1], this
+                    content = json.dumps([reached, last]).encode()
+                    await self._insist(partial(in_thread, files.write, bookmark, content))
+            journal.path.unlink(missing_ok=True)
 
-    spool = Spool(feed.folder / "to-notify", lambda notes: feed.store(lambda db: notify(db, notes)))
-    chunker = Chunker(settings.chunk_s, settings.wait_s)
-    return Chain("chunks", chunker, write, spool, spool.deliver, capacity=_QUEUED_PACKETS)
+    async def announce(self, observation: Observation) -> None:
+        await self._insist(partial(self._spool.put, json.dumps(observation.columns()).encode()))
+
+    async def _store(self, notes: list[bytes]) -> None:
+        def store(db: Database) -> None:
+            for note in map(json.loads, notes):
+                if isinstance(note, dict):
+                    self._feed.observe(db, **note)
+                else:
+                    for row in note:
+                        self._feed.notify(db, self._data_type, *row)
+
+        await self._feed.store(store)
 
 
 def _trigger(feed: Feed, settings: TriggerSettings) -> Chain:

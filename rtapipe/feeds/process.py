@@ -41,7 +41,7 @@ def build(settings: Settings, pipeline: str, name: str) -> tuple[Feed, Callable[
         return feed, lambda: maps.chains(feed, feeds.maps)
     if not (options := feeds.of(own.name).get(name)):
         raise ConfigurationError(f"{settings.path.name} no longer lists it")
-    feed = Feed(name, options.kind.lower(), own, options.origin, options.silence_s)
+    feed = Feed(name, options.kind, own, options.origin, options.silence_s)
     if isinstance(options, PythonSettings):
         from rtapipe.job.loading import load
 

@@ -6,53 +6,30 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field
 
 from rtapipe import alerts, times
+from rtapipe.chains.document import compose
 from rtapipe.client import Pipeline
 from rtapipe.client.inputs import canonical
-from rtapipe.errors import InputError
+from rtapipe.errors import ConfigurationError, InputError
+from rtapipe.feeds import records
+from rtapipe.feeds.records import Instant, Located, Name, Record, checked
 from rtapipe.science import span_of
 from rtapipe.settings import read_text
 
 MAX_CHUNKS = 1_000_000
 _TICK_S = 0.1
 
-Instant = Annotated[int, BeforeValidator(times.parse)]
 
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class _Located(_Entry):
-    ra_deg: float | None = Field(None, ge=0, le=360)
-    dec_deg: float | None = Field(None, ge=-90, le=90)
-
-    @model_validator(mode="after")
-    def _check_pairs(self) -> Self:
-        given = self.model_dump(exclude_none=True)
-        for prefix in ("", "target_"):
-            if (f"{prefix}ra_deg" in given) != (f"{prefix}dec_deg" in given):
-                raise ValueError(f"give both {prefix}ra_deg and {prefix}dec_deg, or neither")
-        return self
-
-
-class Observation(_Located):
-    name: str
-    tstart: Instant
+class Observation(records.Observation):
     tstop: Instant
-    instrument: str | None = None
-    mode: str | None = None
-    target_name: str | None = None
-    target_ra_deg: float | None = Field(None, ge=0, le=360)
-    target_dec_deg: float | None = Field(None, ge=-90, le=90)
 
 
-class DataFile(_Entry):
+class DataFile(Record):
     """It comes whole when it `arrives`, or else chunk by chunk as it was taken."""
 
     data_type: str
@@ -61,40 +38,37 @@ class DataFile(_Entry):
     arrives: Instant | None = None
 
 
-class NoticeFile(_Entry):
+class NoticeFile(Record):
     file: Path
     arrives: Instant | None = None
 
 
-class Alert(_Located):
-    instrument: str
-    trigger_id: str
+class Alert(Located):
+    instrument: Name
+    trigger_id: Name
     event_time: Instant
     error_deg: float | None = Field(None, ge=0, le=360)
     arrives: Instant | None = None
 
 
-class Recording(_Entry):
+class Recording(Record):
     """What an observatory received; see docs/replay.md."""
 
     simulated: bool = False
-    observations: list[Observation] = []
-    data: list[DataFile] = []
-    notices: list[NoticeFile] = []
-    alerts: list[Alert] = []
+    observations: list[Observation] = Field(default_factory=list)
+    data: list[DataFile] = Field(default_factory=list)
+    notices: list[NoticeFile] = Field(default_factory=list)
+    alerts: list[Alert] = Field(default_factory=list)
 
     @classmethod
     def read(cls, path: Path) -> "Recording":
         try:
-            # All is text until the model reads it, so that the name 0123 stays as it is.
-            recording = cls.model_validate(yaml.load(read_text(path), yaml.BaseLoader))
-        except yaml.YAMLError as error:
-            raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
-        except ValidationError as error:
-            problem = error.errors()[0]
-            where = ".".join(str(n + 1 if isinstance(n, int) else n) for n in problem["loc"])
-            cause = problem["msg"].removeprefix("Value error, ")
-            raise InputError(f"{path}: {where or 'not a recording'}: {cause}") from None
+            root = compose(path, read_text(path))
+        except ConfigurationError as error:
+            raise InputError(str(error)) from None
+        if not isinstance(root, yaml.MappingNode):
+            raise InputError(f"{path} is not a recording, which has lists such as `data:`")
+        recording = checked(cls, _as_text(root, {}), path)
         entries: list[DataFile | NoticeFile] = [*recording.data, *recording.notices]
         for entry in entries:
             entry.file = path.parent / entry.file
@@ -113,6 +87,24 @@ class Recording(_Entry):
         except InputError as error:
             raise InputError(f"{error} (data are given as TYPE=FILE)") from None
         return cls(notices=[NoticeFile(file=Path(argument))])
+
+
+def _as_text(node: yaml.Node, known: dict[yaml.Node, Any]) -> Any:
+    """Values stay text for the model to read, so that the name 0123 is kept. Empty ones go."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if node not in known:
+        known[node] = None  # for an alias inside itself
+        if isinstance(node, yaml.SequenceNode):
+            known[node] = [_as_text(each, known) for each in node.value]
+        else:
+            given = (pair for pair in node.value if not pair[1].tag.endswith(":null"))
+            known[node] = {_key(key): _as_text(value, known) for key, value in given}
+    return known[node]
+
+
+def _key(node: yaml.Node) -> str:
+    return node.value if isinstance(node, yaml.ScalarNode) else "?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,8 +159,6 @@ def _check_observations(
             raise InputError(
                 f"there is an observation {each.name!r} already; replay into a new pipeline"
             )
-        if each.tstop <= each.tstart:
-            raise InputError(f"observation {each.name!r} stops before it starts")
         if each.instrument:
             canonical(pipeline.db, "instrument", each.instrument)
         names.add(each.name.lower())
@@ -179,8 +169,9 @@ def _check_observations(
 
 def _begin(pipeline: Pipeline, observation: Observation) -> None:
     """Its stop is still in the future, so it is left out."""
-    columns = observation.model_dump(exclude={"name", "tstart", "tstop"})
-    pipeline.begin_observation(observation.name, times.iso(observation.tstart), **columns)
+    columns = observation.columns()
+    del columns["tstop"]
+    pipeline.begin_observation(**columns)
 
 
 def _deliveries(

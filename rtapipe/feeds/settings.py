@@ -21,6 +21,11 @@ class FeedSettings(Section):
     origin: Literal["live", "replay", "drill"] = "live"
     silence_s: float | None = Field(default=None, gt=0)
 
+    @field_validator("kind", "origin", mode="before")
+    @classmethod
+    def _any_case(cls, word: Any) -> Any:
+        return word.lower() if isinstance(word, str) else word
+
     def check(self) -> None:
         """Refuse what this installation or environment cannot run."""
 

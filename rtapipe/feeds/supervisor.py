@@ -138,7 +138,7 @@ class _Keeper(threading.Thread):
         self._command += [str(settings.path), own.name]
         self._environment = {"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ)
         self._home, self._link = own.home, Link(own)
-        self._children = [_Child(self, n, f.kind.lower()) for n, f in feeds.of(own.name).items()]
+        self._children = [_Child(self, n, f.kind) for n, f in feeds.of(own.name).items()]
         # Without a feed of notices, the fetcher is started only when a user leaves it work.
         self._fetcher = _Child(self, MAPS, MAPS) if feeds.maps.fetch else None
 

@@ -1,7 +1,13 @@
 """The real client, against librdkafka's mock cluster on loopback."""
 
+import base64
+import json
 import os
+import shutil
 import signal
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -18,7 +24,9 @@ kafka = need_module("rtapipe.feeds.kafka")
 
 class Broker:
     def __init__(self):
-        self._cluster = confluent.Producer({"test.mock.num.brokers": 1, "log_level": 0})
+        self._cluster = confluent.Producer(
+            {"test.mock.num.brokers": 1, "log_level": 0, "message.max.bytes": 10**7}
+        )
         (broker,) = self._cluster.list_topics(timeout=30).brokers.values()
         self.address = f"{broker.host}:{broker.port}"
 
@@ -55,7 +63,7 @@ def test_notices_are_stored_and_silence_and_outages_are_warnings(
     monkeypatch.setattr(kafka, "OUTAGE_S", 2)
     subscribe(pipeline, broker, ["alerts", "gcn.heartbeat", "quiet"], group="ours", silence_s=1)
     broker.send(b"{}", topic="gcn.heartbeat")
-    broker.send(notice(1), b"junk", None, notice(1), notice(2))
+    broker.send(notice(1), b"junk", None, notice(1), notice(2) + b" " * (4 << 20))
     with serving(pipeline, "gcn"):
         wait_for(lambda: broker.committed() == 5)
         assert (triggers(pipeline), count(pipeline, "unreadable_notice")) == (["1", "2"], 2)
@@ -122,3 +130,52 @@ def test_for_gcn_the_client_renews_its_own_token_in_a_lasting_group(sqlite_pipel
     assert first["sasl.oauthbearer.client.secret"] == "hush"
     kafka.Subscription(feed, settings)
     assert feed.silence_s == 60
+    shutil.copytree(feed.folder, (copy := Feed("copy", "kafka", sqlite_pipeline.own)).folder)
+    assert kafka.client_config(copy, settings)["group.id"] != first["group.id"]
+
+
+@pytest.mark.parametrize(
+    ("options", "protocol"),
+    [
+        ({}, "plaintext"),
+        ({"sasl.username": "me"}, "sasl_ssl"),
+        ({"ssl.ca.location": "ca.pem"}, "ssl"),
+        ({"sasl.username": "me", "security.protocol": "SASL_PLAINTEXT"}, "sasl_plaintext"),
+    ],
+)
+def test_credentials_for_another_broker_mean_tls(sqlite_pipeline, options, protocol):
+    settings = KafkaSettings(kind="kafka", topics=["t"], servers="unused", options=options)
+    config = kafka.client_config(Feed("hop", "kafka", sqlite_pipeline.own), settings)
+    assert config["security.protocol"] == protocol
+
+
+class Tokens(BaseHTTPRequestHandler):
+    """An OpenID endpoint whose tokens last two seconds."""
+
+    def do_POST(self):
+        self.server.logins.append(base64.b64decode(self.headers["Authorization"].split()[1]))
+        self.rfile.read(int(self.headers["Content-Length"]))
+        claims = json.dumps({"sub": "me", "exp": int(time.time()) + 2}).encode()
+        token = f"e30.{base64.urlsafe_b64encode(claims).decode().rstrip('=')}.x"
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"access_token": token}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_a_token_that_runs_out_is_renewed(sqlite_pipeline, broker, monkeypatch):
+    """The mock broker cannot take the token, so this shows only that the client gets new ones."""
+    monkeypatch.setenv("GCN_SECRET", "hush")
+    with HTTPServer(("127.0.0.1", 0), Tokens) as server:
+        server.logins = []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        subscribe(sqlite_pipeline, broker, client_id="me", client_secret_env="GCN_SECRET")
+        url = f"http://127.0.0.1:{server.server_port}/token"
+        configure(sqlite_pipeline, "gcn.options", **{'"sasl.oauthbearer.token.endpoint.url"': url})
+        with serving(sqlite_pipeline, "gcn"):
+            wait_for(lambda: len(server.logins) >= 2)
+        server.shutdown()
+    assert set(server.logins) == {b"me:hush"}

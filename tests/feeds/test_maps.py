@@ -169,9 +169,22 @@ def test_a_bad_url_delays_no_other_and_retries_survive_a_restart(pipeline, web):
     web.is_ready = True
     with serving(pipeline, "maps"):
         assert wait_for(lambda: states(pipeline).get("later")) == "ready"
-    assert [file.read_bytes() for file in (pipeline.own.home / "skymaps").iterdir()] == [
-        web.map
-    ] * 2
+    assert [file.read_bytes() for file in (pipeline.own.home / "skymaps").iterdir()] == [web.map]
+
+
+def test_a_url_that_a_later_notice_names_again_is_fetched_anew(sqlite_pipeline, web, data):
+    pipeline, peaks = sqlite_pipeline, []
+    configure(pipeline, "maps", allow=[FIRST])
+    better = (data / "alerts/skymaps/ms181101ab_gw170817_like.multiorder.fits").read_bytes()
+    with running(pipeline.own.home, "--slots=1"):
+        for minute, content in enumerate([web.map, better]):
+            web.map, sent = content, f"2024-03-15T10:0{minute}:00Z"
+            store(pipeline, notice(1, healpix_url=f"{web.numeric_url}/map", alert_datetime=sent))
+            sql = "SELECT ra_deg, skymap_uri FROM event WHERE ra_deg NOT IN :seen"
+            event = wait_for(lambda sql=sql: pipeline.db.one(sql, seen=[-1, *peaks]))
+            peaks.append(event.ra_deg)
+            assert Path(event.skymap_uri).read_bytes() == content
+    assert len(web.asked) == 2
 
 
 def test_a_map_that_never_comes_is_given_up(sqlite_pipeline, web):

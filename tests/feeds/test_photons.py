@@ -1,6 +1,9 @@
 import json
+import os
 import re
+import signal
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,12 +14,13 @@ from rtapipe import intervals, times
 from rtapipe.chains import wire
 from rtapipe.errors import InputError
 from rtapipe.feeds import chunks
-from rtapipe.feeds.photons import read_packet
+from rtapipe.feeds.journal import Journal
+from rtapipe.feeds.photons import read_message
 from rtapipe.feeds.settings import PhotonSettings
 from rtapipe.science import simulate
 from rtapipe.science.readers import open_data
-from tests.feeds.support import beat, configure, count, serving, warning
-from tests.support import free_port, rtapipe, wait_for
+from tests.feeds.support import beat, configure, count, serving, warning, well
+from tests.support import free_port, rtapipe, running, wait_for
 
 T0 = times.parse("2024-03-15T23:59:58")
 
@@ -50,13 +54,18 @@ def sending(address):
 
 def delivered(pipeline):
     """The good time and the photons of the newest version of each chunk, as a tool reads them."""
-    rows = pipeline.db.all("SELECT * FROM data_notification ORDER BY version, id")
+    rows = pipeline.db.all("SELECT * FROM data_notification WHERE is_gap = 0 ORDER BY version, id")
     newest = {row.uri.rpartition("_v")[0]: row.uri for row in rows}
     files = [open_data(newest[stem]) for stem in sorted(newest)]
     frames = [frame for file in files for frame in file.photons(file.span)]
     good = intervals.merge(span for frame in frames for span in frame.good)
     assert good == intervals.merge((times.parse(r.tstart), times.parse(r.tstop)) for r in rows)
     return good, [time for frame in frames for time in frame.time.tolist()]
+
+
+def gaps(pipeline):
+    rows = pipeline.db.all("SELECT * FROM data_notification WHERE is_gap = 1 ORDER BY id")
+    return [(times.parse(row.tstart), times.parse(row.tstop)) for row in rows]
 
 
 def test_every_photon_is_delivered_exactly_and_empty_time_counts(pipeline):
@@ -67,7 +76,8 @@ def test_every_photon_is_delivered_exactly_and_empty_time_counts(pipeline):
             start, stop = tenth / 10, (tenth + 3) / 10
             send(packet(start, stop, photons[(photons >= at(start)) & (photons < at(stop))]))
         send({"start": at(6.5), "stop": at(7.25)})  # the sender was away, and then falls silent
-        wait_for(lambda: count(pipeline, "data_notification") == 8)
+        wait_for(lambda: count(pipeline, "data_notification") == 9)
+        assert gaps(pipeline) == [(at(6), at(6.5))]
         assert delivered(pipeline) == ([(at(0), at(6)), (at(6.5), at(7.25))], photons.tolist())
 
 
@@ -155,11 +165,88 @@ def test_nothing_is_lost_while_the_database_is_away_even_over_a_restart(sqlite_p
     assert delivered(pipeline) == ([(at(0), at(50))], [at(0.5), at(49.5)])
 
 
+def test_a_killed_feed_loses_nothing_that_it_read_and_the_rest_is_a_gap(sqlite_pipeline):
+    pipeline, home = sqlite_pipeline, sqlite_pipeline.own.home
+    address = listen(pipeline, chunk_s=60)
+    pipeline.sql(
+        """INSERT INTO science_tool (name, command) VALUES ('nothing', 'true');
+        INSERT INTO analysis_type (name, science_tool, starts_on)
+            VALUES ('look', 'nothing', 'alert');
+        INSERT INTO analysis_type_input VALUES ('look', 'photons');
+        INSERT INTO analysis_type_window (analysis_type, start_s, stop_s) VALUES ('look', 0, 1);"""
+    )
+    pipeline.add_alert("Kite", "1", times.iso(at(5)))
+
+    def states():
+        return [each.state for each in pipeline.results()]
+
+    with sending(address) as send, running(home, "--slots=1"):
+        send(packet(2, 4, [at(2.5), at(3.5)]))
+        wait_for(lambda: beat(pipeline, "eye").get("photons"))
+        assert not count(pipeline, "data_notification")
+        os.kill(well(pipeline, "eye")["pid"], signal.SIGKILL)
+        wait_for(lambda: count(pipeline, "data_notification"))
+        send(packet(7, 63, [at(8)]))  # what lay between was in flight
+        wait_for(lambda: states() == ["no_data"])
+        assert gaps(pipeline) == [(at(4), at(7))]
+        pipeline.notify("photons", times.iso(at(4)), times.iso(at(7)), "found.fits")
+        wait_for(lambda: states() == ["succeeded"])
+    pipeline.db.execute("UPDATE data_notification SET is_gap = 1 WHERE uri = 'found.fits'")
+    assert delivered(pipeline) == ([(at(2), at(4)), (at(7), at(63))], [at(2.5), at(3.5), at(8)])
+
+
+def test_a_journal_is_written_once_and_a_torn_end_is_left_out(tmp_path):
+    journal = Journal(tmp_path / f"1_{at(0)}_")
+    for second in (0.25, 0.5):  # late photons, which no claimed time would show to be repeats
+        journal.append([], {"time": np.array([at(second)]), "energy_kev": np.array([7.5])})
+    os.truncate(journal.path, journal.size - 1)
+    first, again = (chunks.write(Journal(journal.path), tmp_path, "eye") for _ in range(2))
+    assert first == again and fits.getdata(first.path, "EVENTS")["TIME"].tolist() == [86_398.25]
+
+
+def test_a_disk_that_refuses_holds_the_sender_back_and_loses_nothing(sqlite_pipeline, monkeypatch):
+    pipeline, address = sqlite_pipeline, listen(sqlite_pipeline)
+    monkeypatch.setattr("rtapipe.feeds.photons._RETRY_S", 0.02)
+    (folder := pipeline.own.home / "feeds" / pipeline.own.name / "eye").mkdir(parents=True)
+    obstacles = {"journal": folder / "journals", "archive": folder / "chunks"}
+    for path in obstacles.values():
+        path.touch()
+    with sending(address) as send, serving(pipeline, "eye"):
+        send(packet(0, 1.5, [at(0.5)]))
+        for subject, path in obstacles.items():
+            warning(pipeline, "eye", f"cannot write the {subject}")
+            path.unlink()
+        wait_for(lambda: count(pipeline, "data_notification"))
+    assert delivered(pipeline) == ([(at(0), at(1.5))], [at(0.5)])
+
+
+def test_the_messages_in_the_manual_are_sound():
+    manual = (Path(__file__).parents[2] / "docs" / "feeds.md").read_text()
+    settings = PhotonSettings(kind="photons", data_type="photons", address="tcp://unused")
+    blocks = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    photons, announced = (read_message(json.loads(block), settings) for block in blocks)
+    assert photons.start == announced.tstart
+
+
+def test_the_sender_begins_and_ends_observations(pipeline):
+    run = {"name": "run1", "tstart": at(0)}
+    target = {"target_name": "Crab", "target_ra_deg": 83.6, "target_dec_deg": 22.0}
+    with sending(listen(pipeline)) as send, serving(pipeline, "eye"):
+        send({"observation": run | target | {"instrument": "Eye"}})
+        wait_for(lambda: count(pipeline, "observation"))
+        send({"observation": run | {"tstop": times.iso(at(1))}})
+        wait_for(lambda: pipeline.db.value("SELECT tstop FROM observation"))
+    (row,) = pipeline.db.all("SELECT * FROM observation")
+    assert (times.parse(row.tstart), times.parse(row.tstop)) == (at(0), at(1))
+    assert (row.instrument, row.target_name, row.target_dec_deg) == ("Eye", "Crab", 22.0)
+
+
 def test_further_columns_are_kept_in_standard_fits(tmp_path):
     for index, more in enumerate([{}, {"ra": np.array([83.6])}]):
         columns = {"time": np.array([at(0.5 - index / 4)]), "energy_kev": np.array([7.5])} | more
-        chunk = chunks.Chunk(at(0), False, 0, [(at(0), at(1))], [columns])
-        written = chunks.write(chunk, tmp_path, "Caméra")
+        journal = Journal(tmp_path / f"{index}_{at(0)}_")
+        journal.append([(at(0), at(1))], columns)
+        written = chunks.write(journal, tmp_path, "Caméra")
     with fits.open(written.path) as file:
         file.verify("exception")
         np.testing.assert_equal(file["EVENTS"].data["RA"], [83.6, np.nan])
@@ -181,12 +268,16 @@ def test_further_columns_are_kept_in_standard_fits(tmp_path):
         (packet(0, 1, time=[at(0) + 0.5], energy_kev=[1]), "whole Unix microseconds"),
         (packet(0, 1, [at(0)], energy_kev=[]), "a number for each"),
         (packet(0, 1, [at(0)], energy_kev=["hot"]), "a number for each"),
+        (packet(0, 1, time=[[1], [1, 2]]), "a list of whole"),
+        ({"observation": {"name": "a", "tstart": 1_710_000_000}}, "tstart: a time is ISO text or"),
+        ({"observation": {"name": "a", "tstart": at(1), "tstop": at(0)}}, "stops before it starts"),
+        ({"observation": {"name": "a", "tstart": at(0), "ra_deg": 1}}, "give both ra_deg and"),
     ],
 )
 def test_a_bad_packet_is_told_why(item, complaint):
     settings = PhotonSettings(kind="photons", data_type="photons", address="tcp://unused")
     with pytest.raises(InputError, match=re.escape(complaint)):
-        read_packet(item, settings)
+        read_message(item, settings)
 
 
 def test_packets_name_their_observation_and_a_chunk_never_mixes_two(sqlite_pipeline):

@@ -93,7 +93,9 @@ def test_steps_keep_their_pace(monkeypatch):
     ("text", "message"),
     [
         ("", "not a recording"),
-        ("data: [", "is not YAML"),
+        ("data: [", "night.yml:1: while parsing"),
+        ("data: []\nalerts:\ndata: []", "night.yml:3: 'data' is given twice"),
+        ("data:\nalerts: ~", "nothing to replay"),
         ("{}", "nothing to replay"),
         ("date: []", "date: Extra"),
         (f"data: [{{data_type: gbm_n6, file: {PHOTONS}}}]", "the closest is 'gbm_n5'"),
