@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,16 @@ from rtapipe.logic import rows
 from rtapipe.model import Database
 from rtapipe.model.views import VIEWS
 
-_LEADING = re.compile(r"(?:[\s\ufeff]+|--[^\n]*|#[^\n]*|/\*.*?\*/)*", re.DOTALL)
+# A quoted text or name, a comment, or a semicolon. One that is not closed runs to the end.
+_MARK = re.compile(
+    r"""'[^']*+'?|"[^"]*+"?|`[^`]*+`?|(?P<comment>(?:--|\#)[^\n]*+|/\*.*?(?:\*/|\Z)|\ufeff)|;|\Z""",
+    re.DOTALL,
+)
+_TRIGGER = re.compile(r"\s*CREATE\s+(TEMP\w*\s+)?TRIGGER\b.*?\bBEGIN\b", re.IGNORECASE | re.DOTALL)
+_READS = re.compile(r"(SELECT|SHOW|EXPLAIN|DESCRIBE)\b", re.IGNORECASE)
+_TYPOGRAPHY = re.compile("[\u2018\u2019\u201c\u201d\u201e\u2013\u2014\u2212\u00a0]")
 _OWN_TRANSACTION = re.compile(
-    r"(BEGIN|START|COMMIT|END)(\s+(DEFERRED|IMMEDIATE|EXCLUSIVE|TRANSACTION|WORK))*[\s;]*",
+    r"(BEGIN|START|COMMIT|END)(\s+(DEFERRED|IMMEDIATE|EXCLUSIVE|TRANSACTION|WORK))*\s*",
     re.IGNORECASE,
 )
 _ENDS_TRANSACTION = re.compile(
@@ -39,37 +47,79 @@ class Answer:
 
 
 def run(db: Database, script: str) -> list[Answer]:
-    statements = list(_statements(db, script))
-    _require_one_transaction(db, statements)
-    answers = []
-    refusals: tuple[type[Exception], ...] = (InputError, *db.driver_errors)
-    with db.transaction():
-        first_note = db.next_id("inbox")
-        for line, statement in statements:
-            try:
-                cursor = db.run(statement)
-                if cursor.description:
-                    columns = [column[0] for column in cursor.description]
-                    answers.append(Answer(columns, list(cursor.fetchall())))
-            except refusals as error:
-                raise InputError(f"line {line}: {_explain(db, statement, str(error))}") from None
-        _check_times(db, first_note)
+    found = statements(script)
+    _require_one_transaction(db, found)
+    with db.standard_sql():
+        if all(_READS.match(statement) for _, statement in found):
+            return _answers(db, found)  # with no lock, or a slow query would hold up every alert
+        with db.transaction():
+            first_note = db.next_id("inbox")
+            answers = _answers(db, found)
+            _check_times(db, first_note)
     return answers
 
 
-def _statements(db: Database, script: str) -> Iterator[tuple[int, str]]:
-    """Each with its line. A template gets the same line ends however the script was saved."""
+def _answers(db: Database, found: list[tuple[int, str]]) -> list[Answer]:
+    answers = []
+    refusals: tuple[type[Exception], ...] = (InputError, *db.driver_errors)
+    for line, statement in found:
+        try:
+            cursor = db.run(statement)
+            if cursor.description:
+                columns = [column[0] for column in cursor.description]
+                answers.append(Answer(columns, list(cursor.fetchall())))
+        except refusals as error:
+            problem = _explain(db, statement, str(error))
+            if odd := _TYPOGRAPHY.search(statement):
+                problem += (
+                    f"; it holds a {unicodedata.name(odd[0]).lower()}, perhaps for a plain one"
+                )
+            raise InputError(f"line {line}: {problem}") from None
+    return answers
+
+
+def statements(script: str) -> list[tuple[int, str]]:
+    r"""Each with its line, and with no comments, since each dialect has its own.
+
+    >>> statements("-- it's a test\nSELECT ';';; BEGIN;\r\nSELECT 2 # two")
+    [(2, "SELECT ';'"), (3, 'SELECT 2')]
+    """
     if "\0" in script:
         raise InputError("it holds a null character; save it as UTF-8 text")
-    line = 1
-    for piece in db.split_script(io.StringIO(script, newline=None).read()):
-        statement = _LEADING.sub("", piece, count=1)
+    found, line = [], 1
+    # A template gets the same line ends however the script was saved.
+    for piece in _pieces(io.StringIO(script, newline=None).read()):
+        statement = piece.lstrip()
         line += piece.count("\n") - statement.count("\n")
         if statement.startswith("/*"):
             raise InputError(f"line {line}: this comment has no end")
-        if statement.strip("; \t\n") and not _OWN_TRANSACTION.fullmatch(statement):
-            yield line, statement
+        if statement and not _OWN_TRANSACTION.fullmatch(statement):
+            found.append((line, statement.rstrip()))
         line += statement.count("\n")
+    return found
+
+
+def _pieces(script: str) -> Iterator[str]:
+    """What lies between the semicolons, where a comment leaves only its line ends."""
+    parts: list[str] = []
+    position, is_in_trigger = 0, False
+    for mark in _MARK.finditer(script):
+        before, text, position = script[position : mark.start()], mark[0], mark.end()
+        parts.append(before)
+        if text.startswith("/*") and not text[2:].endswith("*/"):
+            yield "".join(parts)
+            parts = [text]
+        elif mark["comment"]:
+            parts.append(" " + "\n" * text.count("\n"))
+        elif text not in (";", ""):
+            parts.append(text)
+        else:
+            is_in_trigger = is_in_trigger or bool(_TRIGGER.match("".join(parts)))
+            if text and is_in_trigger and before.strip().upper() != "END":
+                parts.append(text)
+            else:
+                yield "".join(parts)
+                parts, is_in_trigger = [], False
 
 
 def _require_one_transaction(db: Database, statements: list[tuple[int, str]]) -> None:
@@ -96,7 +146,8 @@ def _explain(db: Database, statement: str, message: str) -> str:
     """A database says that a constraint failed; users need the name or the choices."""
     from rtapipe.model.tables import metadata
 
-    if choice := re.search(r"(\w+)\.(\w+) is not one of its choices", message):
+    check = _FAILED_CHECK.match(message)
+    if check and (choice := re.fullmatch(r"(\w+)\.(\w+) is not one of its choices", check[1])):
         comment = metadata.tables[choice[1]].c[choice[2]].comment or ""
         return (
             f"{choice[1]}.{choice[2]} must be one of {comment.partition('One of ')[2].rstrip('.')}"
@@ -108,10 +159,11 @@ def _explain(db: Database, statement: str, message: str) -> str:
         return problem or f"other rows depend on this one, or it names none: {message}"
     if missing := _NO_TABLE.match(message):
         known = [*metadata.tables, *(view.name for view in VIEWS)]
-        return unknown("table", missing[1] or missing[2], known)
+        if (name := missing[1] or missing[2]).lower() in known:
+            return f"a server heeds the case of a table's name: write {name.lower()}, not {name}"
+        return unknown("table", name.lower(), known)
     if table is not None and (missing := _NO_COLUMN.search(message)):
-        return f"{table.name}: {unknown('column', missing[1], table.columns.keys())}"
-    check = _FAILED_CHECK.match(message)
+        return f"{table.name}: {unknown('column', missing[1].lower(), table.columns.keys())}"
     return check[1] if check else message
 
 

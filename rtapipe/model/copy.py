@@ -49,10 +49,10 @@ def copy(source: Database, target: Database, blank: Database) -> Copied:
 
     Both connections keep the manager's lock and changed settings, so close them afterwards.
     """
+    _require_blank(target, blank)
     for db in (source, target):
         if not db.try_lock():
             raise ConfigurationError(f"a manager is serving {db.label}; stop it first")
-    _require_blank(target, blank)
     schema.upgrade(target)
     for statement in _SNAPSHOT[source.dialect]:
         source.run(statement)
@@ -79,7 +79,7 @@ def _require_blank(target: Database, blank: Database) -> None:
     for name in sorted(set(target.column(_TABLE_NAMES[target.dialect])) & set(metadata.tables)):
         allowed = set(blank.all(f"SELECT * FROM {name}"))
         rows = target.all(f"SELECT * FROM {name} LIMIT {len(allowed) + 1}")
-        if name != "inbox" and not allowed.issuperset(rows):
+        if name not in ("inbox", "heartbeat") and not allowed.issuperset(rows):
             used.append(name)
     if used:
         raise ConfigurationError(

@@ -4,18 +4,25 @@ import functools
 from abc import ABC, abstractmethod
 from collections import namedtuple
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, Self
 
-from rtapipe.errors import ConfigurationError, InputError, RtapipeError
+from rtapipe.errors import ConfigurationError, InputError, RtapipeError, UnavailableError
 from rtapipe.model.vocabulary import REVISION
 
 Row = Any  # a named tuple of the selected columns
 
 
 @functools.lru_cache(maxsize=512)
-def _row_type(description: tuple[tuple[Any, ...], ...]) -> Any:
-    return namedtuple("Row", [column[0] for column in description], rename=True)
+def _row_maker(description: tuple[tuple[Any, ...], ...]) -> Any:
+    kind = namedtuple("Row", [column[0] for column in description], rename=True)  # type: ignore[misc]
+    return functools.partial(tuple.__new__, kind)
+
+
+@functools.lru_cache(maxsize=512)
+def _insert_sql(table: str, columns: tuple[str, ...], placeholder: str) -> str:
+    marks = ", ".join([placeholder] * len(columns))
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})"
 
 
 class Database(ABC):
@@ -31,6 +38,11 @@ class Database(ABC):
     driver_errors: tuple[type[Exception], ...]
     placeholder: str
     has_one_writer: bool
+    _is_exclusive: bool | None = None  # None outside a transaction
+
+    @abstractmethod
+    def run(self, sql: str, values: Any = None, *, many: bool = False) -> Any:
+        """Hand a statement to the driver as it is, and return the cursor."""
 
     @abstractmethod
     def try_lock(self) -> bool:
@@ -40,9 +52,9 @@ class Database(ABC):
     def wait(self, wake_fd: int, timeout: float) -> bool:
         """Until the inbox may have grown, the time is up, or (then True) `wake_fd` is readable."""
 
-    @abstractmethod
-    def split_script(self, script: str) -> Iterator[str]:
-        """Cut a script into consecutive pieces, one statement in each."""
+    def standard_sql(self) -> AbstractContextManager[None]:
+        """Read statements as the SQL standard and SQLite do: a backslash is just a backslash."""
+        return nullcontext()
 
     @abstractmethod
     def foreign_keys_relaxed(self) -> AbstractContextManager[None]:
@@ -70,28 +82,29 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, *, exclusive: bool = False, durable: bool = True) -> Iterator[None]:
-        """Write all or nothing.
+        """Write all or nothing. Inside another transaction, be a part of that one.
 
         Whoever changes analyses or events is `exclusive`, and so takes turns with the manager.
         A commit that is not `durable` may be undone, whole, by a power cut.
         """
+        if self._is_exclusive is not None:
+            assert self._is_exclusive or not exclusive, "the outer transaction must be exclusive"
+            yield
+            return
+        self._is_exclusive = exclusive
         try:
             self._begin(exclusive, durable)
             yield
-            self.run("COMMIT")
+            try:
+                self.run("COMMIT")
+            except UnavailableError as error:
+                raise UnavailableError(f"{error} (the change may or may not be stored)") from None
         except BaseException:
             with suppress(*self.driver_errors):
                 self.connection.rollback()
             raise
-
-    def run(self, sql: str, *arguments: Any, many: bool = False) -> Any:
-        """Hand a statement to the driver as it is, and return the cursor."""
-        try:
-            cursor = self.connection.cursor()
-            (cursor.executemany if many else cursor.execute)(sql, *arguments)
-        except self.driver_errors as error:
-            raise self._translate(error) from None
-        return cursor
+        finally:
+            self._is_exclusive = None
 
     def all(self, sql: str, /, **parameters: Any) -> list[Row]:
         cursor = self.run(*self._adapt(sql, parameters))
@@ -99,15 +112,15 @@ class Database(ABC):
             rows = cursor.fetchall()
         except self.driver_errors as error:
             raise self._translate(error) from None
-        return list(map(_row_type(cursor.description)._make, rows)) if rows else []
+        return list(map(_row_maker(cursor.description), rows)) if rows else []
 
     def one(self, sql: str, /, **parameters: Any) -> Row | None:
         rows = self.all(sql, **parameters)
         return rows[0] if rows else None
 
     def value(self, sql: str, /, **parameters: Any) -> Any:
-        row = self.one(sql, **parameters)
-        return row[0] if row else None
+        rows = self.all(sql, **parameters)
+        return rows[0][0] if rows else None
 
     def column(self, sql: str, /, **parameters: Any) -> list[Any]:
         return [row[0] for row in self.all(sql, **parameters)]
@@ -118,7 +131,8 @@ class Database(ABC):
 
     def insert(self, table: str, /, **values: Any) -> int:
         """Return the new row's id."""
-        return int(self.run(self._insert_sql(table, values), tuple(values.values())).lastrowid)
+        sql = _insert_sql(table, tuple(values), self.placeholder)
+        return int(self.run(sql, tuple(values.values())).lastrowid)
 
     def insert_new(self, table: str, unique: str, /, **values: Any) -> int | None:
         """Insert a row, or return None if one has its value in the `unique` column already."""
@@ -133,14 +147,12 @@ class Database(ABC):
     def insert_many(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
         """The rows must have the same columns, in the same order."""
         if rows:
-            values = [tuple(row.values()) for row in rows]
-            self.run(self._insert_sql(table, rows[0]), values, many=True)
+            sql = _insert_sql(table, tuple(rows[0]), self.placeholder)
+            self.run(sql, [tuple(row.values()) for row in rows], many=True)
 
     def update(self, table: str, ids: Collection[int], /, **values: Any) -> None:
-        changes = ", ".join([f"{name} = :{name}" for name in values])
-        if len(ids) == 1:
-            self.execute(f"UPDATE {table} SET {changes} WHERE id = :id", id=min(ids), **values)
-        elif ids:
+        if ids:
+            changes = ", ".join([f"{name} = :{name}" for name in values])
             self.execute(f"UPDATE {table} SET {changes} WHERE id IN :ids", ids=ids, **values)
 
     def delete(self, table: str, ids: Collection[int]) -> None:
@@ -148,11 +160,7 @@ class Database(ABC):
 
     def next_id(self, table: str) -> int:
         """The first free id, for rows written in bulk inside an exclusive transaction."""
-        return int(self.value(f"SELECT MAX(id) FROM {table}") or 0) + 1
-
-    def _insert_sql(self, table: str, columns: Collection[str]) -> str:
-        marks = ", ".join([self.placeholder] * len(columns))
-        return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})"
+        return int(self.run(f"SELECT MAX(id) FROM {table}").fetchone()[0] or 0) + 1
 
     def require_schema(self) -> None:
         try:

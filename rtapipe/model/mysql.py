@@ -6,16 +6,14 @@ import re
 import select
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pymysql
 from pymysql.constants import CLIENT, ER
-from sqlalchemy import make_url
-from sqlalchemy.dialects.mysql.pymysql import MySQLDialect_pymysql
-from sqlalchemy.exc import ArgumentError
 
-from rtapipe.errors import ConfigurationError, InputError, RtapipeError, UnavailableError
+from rtapipe.errors import ConfigurationError, InputError, RtapipeError, UnavailableError, unknown
 from rtapipe.model.database import Database
 from rtapipe.settings import PASSWORD_VARIABLE
 
@@ -30,19 +28,69 @@ _PASSING_ERRORS = {
     4031,  # MySQL: disconnected for inactivity
 }
 _ACCESS_ERRORS = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.BAD_DB_ERROR}
+_URL_OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key")
+_OLDEST = {"MariaDB": (10, 6, 0), "MySQL": (8, 0, 16)}  # for JSON_TABLE, and CHECK that is heeded
+
+# Whatever the server's own settings are: no value is cut or adjusted to fit, and a client that
+# rests for a night keeps its connection, though not the locks of an open transaction.
+_STRICT = "STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+_SESSION = f"""SET SESSION sql_mode = '{_STRICT}', wait_timeout = {24 * 86_400}
+    /*M! , idle_transaction_timeout = 300 */"""
 
 _PARAMETER = re.compile(r"(?<![\w']):([a-z_]\w*)")
 _LIST = re.compile(r"\bIN :(\w+)")
-_STATEMENT = re.compile(
-    r"""(?: '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | `[^`]*` | /\*.*?\*/
-          | (?:--\s|\#)[^\n]* | [^;] )*+ ;?""",
-    re.DOTALL | re.VERBOSE,
-)
 
 
 @functools.lru_cache(maxsize=512)
 def _format_style(sql: str) -> tuple[str, list[str]]:
     return _PARAMETER.sub(r"%(\1)s", sql.replace("%", "%%")), _LIST.findall(sql)
+
+
+def _read_url(url: str) -> tuple[str, dict[str, Any]]:
+    """The URL as messages may show it, and PyMySQL's arguments."""
+    try:
+        address = urlsplit(url)
+        port, query = address.port, dict(parse_qsl(address.query))
+    except ValueError:
+        address = None
+    is_server = address and address.scheme.partition("+")[0] in ("mysql", "mariadb")
+    if not (address and is_server) or "@" in url.partition(address.netloc)[2]:
+        raise ConfigurationError(
+            "a database is a file name, or a URL such as mariadb://USER@HOST:PORT/NAME "
+            f"with its password in {PASSWORD_VARIABLE}"
+        )
+    user = f"{address.username}@" if address.username else ""
+    label = f"{address.scheme}://{user}{address.netloc.rpartition('@')[2]}{address.path}"
+    if {"password", "passwd"} & query.keys():
+        raise ConfigurationError(f"{label}: give the password by password_env or _file")
+    for name in query.keys() - _URL_OPTIONS:
+        raise ConfigurationError(f"{label}: {unknown('option', name, _URL_OPTIONS)}")
+    if not address.path[1:]:
+        raise ConfigurationError(f"{label} names no database")
+    # In this form, unlike with `ssl_ca=`, PyMySQL checks the server's certificate and name.
+    ssl = {name[4:]: value for name, value in query.items() if name.startswith("ssl_")}
+    return label, {
+        "host": address.hostname,
+        "port": port or 3306,
+        "user": unquote(address.username or ""),
+        "password": unquote(address.password or "").encode(),
+        "database": unquote(address.path[1:]),
+        "unix_socket": query.get("unix_socket"),
+        "ssl": ssl or None,
+    }
+
+
+class _Connection(pymysql.Connection):  # type: ignore[type-arg]
+    largest_query = 2**30
+
+    def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
+        """The server would hang up on one that is too large, as if it were down."""
+        data = sql.encode() if isinstance(sql, str) else sql
+        if len(data) + 1 >= self.largest_query:
+            raise InputError(
+                f"a statement of {len(data):,} bytes exceeds the server's max_allowed_packet"
+            )
+        return int(super().query(data, unbuffered))
 
 
 class MySQL(Database):
@@ -52,35 +100,39 @@ class MySQL(Database):
     has_one_writer = False
 
     def __init__(self, url: str, password: str | None = None) -> None:
+        self.label, options = _read_url(url)
         try:
-            address = make_url(url)
-        except (ArgumentError, ValueError):
-            address = None
-        if not address or address.get_backend_name() not in ("mysql", "mariadb"):
-            raise ConfigurationError(
-                "a database is a file name, or a URL such as mariadb://USER@HOST:PORT/NAME"
+            self.connection = _Connection(
+                **options | ({"password": password.encode()} if password else {}),
+                charset="utf8mb4",
+                connect_timeout=5,
+                read_timeout=_ANSWER_TIMEOUT_S,
+                write_timeout=_ANSWER_TIMEOUT_S,
+                autocommit=True,
+                client_flag=CLIENT.FOUND_ROWS,
+                init_command=_SESSION,
             )
-        self.label = address.set(query={}).render_as_string(hide_password=True)
-        if {"password", "passwd"} & address.query.keys():
-            raise ConfigurationError(f"{self.label}: give the password by password_env or _file")
-        if not address.database:
-            raise ConfigurationError(f"{self.label} names no database")
-        options: dict[str, Any] = {
-            "charset": "utf8mb4",
-            "connect_timeout": 5,
-            "read_timeout": _ANSWER_TIMEOUT_S,
-            "write_timeout": _ANSWER_TIMEOUT_S,
-            **MySQLDialect_pymysql().create_connect_args(address)[1],
-            "autocommit": True,
-            "client_flag": CLIENT.FOUND_ROWS,
-        }
-        options["password"] = (password or address.password or "").encode()
-        try:
-            self.connection = pymysql.connect(**options)
         except pymysql.Error as error:
             raise self._translate(error) from None
+        except OSError as error:
+            raise ConfigurationError(f"{self.label}: cannot read its TLS files: {error}") from None
         # The default, REPEATABLE READ, hides new rows from a poller and takes gap locks.
         self.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        [(version, packet)] = self.all("SELECT VERSION(), @@max_allowed_packet")
+        self.connection.largest_query = packet
+        product = "MariaDB" if "MariaDB" in version else "MySQL"
+        if tuple(map(int, re.findall(r"\d+", version)[:3])) < _OLDEST[product]:
+            self.close()
+            oldest = ".".join(map(str, _OLDEST[product]))
+            raise ConfigurationError(f"{self.label} is {version}; rtapipe needs {product} {oldest}")
+
+    def run(self, sql: str, values: Any = None, *, many: bool = False) -> Any:
+        try:
+            cursor = self.connection.cursor()
+            (cursor.executemany if many else cursor.execute)(sql, values)
+        except self.driver_errors as error:
+            raise self._translate(error) from None
+        return cursor
 
     def try_lock(self) -> bool:
         locked = self.value("SELECT GET_LOCK(LEFT(CONCAT('rtapipe.', DATABASE()), 64), 0)")
@@ -107,8 +159,14 @@ class MySQL(Database):
             ids=json.dumps(list(ids)),
         )
 
-    def split_script(self, script: str) -> Iterator[str]:
-        return (statement[0] for statement in _STATEMENT.finditer(script))
+    @contextmanager
+    def standard_sql(self) -> Iterator[None]:
+        self.run(f"SET SESSION sql_mode = '{_STRICT},NO_BACKSLASH_ESCAPES,PIPES_AS_CONCAT'")
+        try:
+            yield
+        finally:
+            with suppress(UnavailableError):  # the first error says more
+                self.run(f"SET SESSION sql_mode = '{_STRICT}'")
 
     @contextmanager
     def foreign_keys_relaxed(self) -> Iterator[None]:

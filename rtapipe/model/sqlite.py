@@ -10,7 +10,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,10 @@ _REFUSALS = {
     sqlite3.SQLITE_MISMATCH,
     sqlite3.SQLITE_TOOBIG,
 }
+_NETWORKED = {
+    *("nfs", "nfs4", "cifs", "smb3", "afs", "lustre", "gpfs", "beegfs", "ceph"),
+    *("fuse.ceph-fuse", "fuse.glusterfs", "fuse.sshfs"),
+}
 _LIST = re.compile(r"\bIN :(\w+)")
 
 # The log is written before its commit shows, by the time of one flush to disk.
@@ -33,9 +37,26 @@ _POLL_S = 0.02 if sys.platform == "linux" else 0.002
 
 
 @functools.lru_cache(maxsize=512)
-def _expand_lists(sql: str) -> tuple[str, list[str]]:
-    """A list travels as JSON, so that one prepared statement serves every length."""
-    return _LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql), _LIST.findall(sql)
+def _forms(sql: str) -> tuple[list[str], str, str]:
+    """A query's lists, and its text for lists of one and for any others.
+
+    Those travel as JSON, so that one prepared statement serves every length.
+    """
+    any_length = _LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
+    return _LIST.findall(sql), _LIST.sub(r"IN (:\1)", sql), any_length
+
+
+def _require_local(path: Path) -> None:
+    """Connections share the log's index as memory, so two hosts would corrupt the database."""
+    with suppress(OSError):  # only Linux says
+        lines = Path("/proc/self/mounts").read_text(errors="replace").splitlines()
+        mounts = {Path(f[1].replace(r"\040", " ")): f[2] for f in map(str.split, lines)}
+        kind = next((mounts[folder] for folder in path.parents if folder in mounts), None)
+        if kind in _NETWORKED:
+            raise ConfigurationError(
+                f"{path} is on a network file system ({kind}), where SQLite loses data; "
+                "give a `database` on a local disk, or on MariaDB or MySQL"
+            )
 
 
 class SQLite(Database):
@@ -52,9 +73,11 @@ class SQLite(Database):
         self._seen_version: int | None = None
         if not create and not self._path.exists():
             raise ConfigurationError(f"there is no database {path}; run `rtapipe init`")
+        if create and path != ":memory:":
+            _require_local(self._path)
         try:
             self.connection = sqlite3.connect(
-                path, LOCK_TIMEOUT_S, isolation_level=None, check_same_thread=False
+                path, timeout=0, isolation_level=None, check_same_thread=False
             )
         except sqlite3.Error as error:
             raise self._translate(error) from None
@@ -63,12 +86,31 @@ class SQLite(Database):
             self.run("PRAGMA journal_mode = WAL")
         self.run("PRAGMA synchronous = FULL")
         self.run("PRAGMA foreign_keys = ON")
+        self.run(f"PRAGMA journal_size_limit = {2**26}")  # or one large change keeps its disk space
+
+    def run(self, sql: str, values: Any = None, *, many: bool = False) -> Any:
+        connection, started = self.connection, None
+        if many and not connection.in_transaction:  # or another try would repeat the first rows
+            with self.transaction():
+                return self.run(sql, values, many=True)
+        while True:
+            try:
+                return (connection.executemany if many else connection.execute)(sql, values or ())
+            except self.driver_errors as error:
+                # SQLite's own wait for a lock backs off to 100 ms, and a busy writer starves it.
+                started = started or time.monotonic()
+                waited = time.monotonic() - started
+                if _code(error) != sqlite3.SQLITE_BUSY or waited > LOCK_TIMEOUT_S:
+                    raise self._translate(error) from None
+                time.sleep(min(0.0001 + waited / 50, 0.002))
 
     def close(self) -> None:
         super().close()
         self._resources.close()
 
     def try_lock(self) -> bool:
+        _require_local(self._path)
+        self.run("PRAGMA journal_mode = WAL")  # a database restored from a dump has lost it
         fd = os.open(f"{self._path}.lock", os.O_RDWR | os.O_CREAT, 0o666)
         try:
             fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -116,14 +158,6 @@ class SQLite(Database):
             return []
         return [watcher.fileno()]
 
-    def split_script(self, script: str) -> Iterator[str]:
-        start = 0
-        for semicolon in re.finditer(";", script):
-            if sqlite3.complete_statement(statement := script[start : semicolon.end()]):
-                yield statement
-                start = semicolon.end()
-        yield script[start:]
-
     @contextmanager
     def foreign_keys_relaxed(self) -> Iterator[None]:
         self.run("PRAGMA defer_foreign_keys = ON")  # until the transaction ends
@@ -133,25 +167,16 @@ class SQLite(Database):
         if durable != self._durable:
             self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._durable = durable
-        # SQLite's own wait for the write lock backs off to 100 ms, and a busy writer starves it.
-        self.run("PRAGMA busy_timeout = 0")
-        started = time.monotonic()
-        try:
-            while True:
-                try:
-                    self.connection.execute("BEGIN IMMEDIATE")
-                    return
-                except sqlite3.Error as error:
-                    waited = time.monotonic() - started
-                    if _code(error) != sqlite3.SQLITE_BUSY or waited > LOCK_TIMEOUT_S:
-                        raise self._translate(error) from None
-                    time.sleep(min(0.0001 + waited / 50, 0.002))
-        finally:
-            self.run(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_S * 1000}")
+        self.run("BEGIN IMMEDIATE")
 
     def _adapt(self, sql: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        sql, lists = _expand_lists(sql)
-        return sql, parameters | {name: json.dumps(list(parameters[name])) for name in lists}
+        lists, for_one, for_any = _forms(sql)
+        single = parameters.copy() if lists else parameters
+        for name in lists:
+            if len(parameters[name]) != 1:
+                return for_any, parameters | {n: json.dumps(list(parameters[n])) for n in lists}
+            [single[name]] = parameters[name]
+        return for_one, single
 
     def _translate(self, error: Exception) -> RtapipeError:
         if _code(error) in _REFUSALS:

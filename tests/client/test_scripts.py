@@ -1,6 +1,7 @@
 import pytest
 
 from rtapipe.errors import InputError
+from rtapipe.model import open_pipeline
 
 SOUND = "INSERT INTO data_type (name) VALUES ('n5');\n"
 TYPE = "INSERT INTO analysis_type (name, science_tool, starts_on{}) VALUES ('x', {});"
@@ -25,10 +26,12 @@ BAD = [
     (NOTE.format("'2024-03-01', '2024-03-02'") + "DELETE FROM data_type", "other rows depend"),
     ("INSERT INTO data_type (name) VALUES ('cut", "line 2"),
     ("ROLLBACK;" + SOUND, "line 2: a script is one transaction; remove this ROLLBACK"),
-    ("COMMIT /* early */; nonsense", "remove this COMMIT"),
+    ("COMMIT AND CHAIN; nonsense", "remove this COMMIT"),
     ("BEGIN\nDELETE FROM data_type;", "remove this BEGIN"),
     ("/* never closed\n" + SOUND, "line 2: this comment has no end"),
     ("\0", "null character"),
+    ("INSERT INTO data_type (name) VALUES (\u2018a\u2019)", "a left single quotation mark"),
+    (NOTE.format("2024-03-01, 2024-03-02"), "'2020' is not an ISO time"),
     ("CREATE TABLE mine (a INT); nonsense", "line 2"),
 ]
 
@@ -58,3 +61,27 @@ def test_a_table_of_ones_own(pipeline):
 def test_a_query_that_fails_on_a_later_row(sqlite_pipeline):
     with pytest.raises(InputError, match="line 1: malformed JSON"):
         sqlite_pipeline.sql("SELECT json(column1) FROM (VALUES ('1'), ('2'), ('{'))")
+
+
+def test_texts_and_comments_mean_the_same_on_each_database(pipeline):
+    script = r"""select 'C:\new' || '\' AS a --it's; a comment
+    , 2 AS b # and it's another
+    ;"""
+    assert pipeline.sql(script)[0].rows == [("C:\\new\\", 2)]
+    assert pipeline.db.value("SELECT :text", text="it's \\") == "it's \\"
+
+
+def test_a_trigger_of_ones_own(pipeline):
+    body = "INSERT INTO data_source (name) VALUES (NEW.name); DELETE FROM bad_time;"
+    pipeline.sql(f"CREATE TRIGGER own AFTER INSERT ON data_type FOR EACH ROW BEGIN {body} END;")
+    assert pipeline.sql(SOUND + "SELECT name FROM data_source")[0].rows == [("n5",)]
+
+
+def test_a_table_name_in_capitals(pipeline):
+    with pytest.raises(InputError, match=r"write data_type, not DATA_TYPE|closest is 'data_type'"):
+        pipeline.sql(SOUND.upper() + "DELETE FROM DATA_TYPES")
+
+
+def test_a_query_does_not_take_turns_with_writers(sqlite_pipeline):
+    with open_pipeline(sqlite_pipeline.own) as other, other.transaction():
+        assert sqlite_pipeline.sql("SELECT 1; select 2")[1].rows == [(2,)]

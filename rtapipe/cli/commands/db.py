@@ -25,7 +25,7 @@ def copy(
     as_json: JsonOption = False,
 ) -> None:
     """Copy the pipeline, with its history, to an empty database. Stop its manager first."""
-    from rtapipe.settings import secret
+    from rtapipe.settings import PASSWORD_VARIABLE, secret
 
     with open_pipeline(config, name) as pipeline:
         copied = pipeline.copy_to(target, secret(password_env) if password_env else None)
@@ -35,7 +35,9 @@ def copy(
     else:
         total, analyses = sum(copied.rows.values()), copied.rows["analysis"]
         print_paragraph(f"Copied {total:,} rows ({analyses:,} in analysis) to {copied.database}.")
-        print_paragraph(f"To go on there, make it the `database` in {file}.")
+        password = f", with its password in {PASSWORD_VARIABLE} or a `password_file`"
+        password = password if "://" in copied.database else ""
+        print_paragraph(f"To go on there, make it the `database` in {file}{password}.")
     if copied.foreign_tables:
         names = cell(", ".join(copied.foreign_tables))
         print(f"Not copied, as they are no tables of rtapipe: {names}.", file=sys.stderr)

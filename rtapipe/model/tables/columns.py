@@ -15,7 +15,8 @@ LONGEST_S = 1e10
 Column = sa.Column[Any]
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
+# Unlike names, texts such as file names heed case and accents, on a server as on SQLite.
+TEXT = sa.Text().with_variant(mysql.LONGTEXT(collation="utf8mb4_bin"), "mysql")
 BYTES = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
 
 
@@ -89,7 +90,7 @@ def row_id(*, never_reused: bool = False) -> Column:
 
 def name(comment: str, **options: Any) -> Column:
     """A name that a user chooses."""
-    test = f"LENGTH(TRIM({{}})) BETWEEN 1 AND {NAME_LENGTH}"
+    test = f"TRIM({{0}}) <> '' AND SUBSTR({{0}}, {NAME_LENGTH + 1}) = ''"  # LENGTH may count bytes
     return column(caseless(NAME_LENGTH), comment, check=(test, "is empty or too long"), **options)
 
 

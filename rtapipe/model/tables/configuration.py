@@ -39,6 +39,9 @@ data_type = c.table(
     name=c.name("Its name.", key=True),
     instrument=c.reference("instrument", "What takes these data."),
     data_source=c.reference("data_source", "Where they are kept."),
+    late_after_s=c.duration(
+        "The pipeline is unwell when its live data are older than this.", default=600
+    ),
 )
 
 science_tool = c.table(

@@ -63,6 +63,7 @@ science_alert = c.table(
         "event_time IS NOT NULL OR is_retraction = 1",
     ),
     c.both_or_neither("science_alert", "ra_deg", "dec_deg"),
+    sa.Index("science_alert_by_trigger", "trigger_id"),
     id=c.row_id(never_reused=True),
     instrument=c.name("The sender.", required=True),
     trigger_id=c.name("The sender's name for the event.", required=True),
@@ -83,7 +84,7 @@ science_alert = c.table(
     lineage=c.json_text("For an internal alert, a JSON list of all the types that led to it."),
     details=c.json_text("Whatever else the notice says, as a JSON object."),
     fingerprint=c.word(
-        "The same for every copy of a notice, which is stored once.", 64, unique=True
+        "A hash of its bytes and origin, so that a redelivery is stored once.", 64, unique=True
     ),
 )
 

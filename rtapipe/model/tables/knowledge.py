@@ -7,7 +7,9 @@ from rtapipe.model.tables import columns as c
 event = c.table(
     "event",
     "An event in the sky: the notices with one trigger group and trigger id.",
-    sa.UniqueConstraint("trigger_id", "trigger_group", "is_test", name="event_by_trigger"),
+    sa.UniqueConstraint(
+        "trigger_id", "trigger_group", "is_test", "origin", name="event_by_trigger"
+    ),
     sa.Index("event_by_time", "time_us", "trigger_group"),
     id=c.row_id(),
     trigger_group=c.word("The trigger group of its senders.", required=True),
