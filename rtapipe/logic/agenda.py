@@ -35,10 +35,11 @@ class Touch(NamedTuple):
     source: Source = ("analysis", None)
     rows: int = 1  # how many input rows it stands for
     backfill: bool = False
-    rerun: bool = False
+    outdated: int = ALWAYS[0]  # a backfill repeats the results that were ready before this instant
     # Set on what remains of a large touch:
     anchors: Span | None = None
     numbers: Span | None = None  # of slots, within one window
+    bookmark: tuple[int, str] | None = None  # the slot at which its sweep goes on
     size: int = 1
 
     def to_json(self) -> str:
@@ -69,7 +70,7 @@ class Agenda:
 
     def add(self, touch: Touch) -> None:
         key = touch.analysis_type.lower()
-        if touch.backfill or touch.anchors:
+        if touch.backfill or touch.anchors or touch.bookmark:
             self._special.setdefault(key, []).append(touch)
         else:
             self._plain.setdefault(key, {}).setdefault(touch.scope, []).append(touch)
@@ -78,10 +79,13 @@ class Agenda:
         """Remove the touches of the type with this name in lower case."""
         yield from self._special.pop(key, ())
         for touches in self._plain.pop(key, {}).values():
-            spans = intervals.merge(span for touch in touches for span in touch.spans)
-            rows = sum(touch.rows for touch in touches)
-            for cluster in clusters(spans):
-                yield touches[0]._replace(spans=cluster, rows=rows)
+            yield from touches if len(touches) == len(touches[0].spans) == 1 else _merged(touches)
+
+
+def _merged(touches: Sequence[Touch]) -> list[Touch]:
+    spans = intervals.merge([span for touch in touches for span in touch.spans])
+    rows = sum([touch.rows for touch in touches])
+    return [touches[0]._replace(spans=cluster, rows=rows) for cluster in clusters(spans)]
 
 
 def clusters(spans: Sequence[Span]) -> list[list[Span]]:

@@ -8,6 +8,7 @@ from rtapipe.intervals import Span
 from rtapipe.logic import knowledge
 from rtapipe.logic.agenda import Agenda, Source, event_scope
 from rtapipe.logic.configuration import Configuration
+from rtapipe.logic.fast_lane import Need
 from rtapipe.logic.rules.types import ALWAYS, AnalysisType
 from rtapipe.model import Database
 
@@ -19,7 +20,7 @@ class Batch:
     now: int = field(default_factory=times.now)
     agenda: Agenda = field(default_factory=Agenda)
     stopped: list[int] = field(default_factory=list)  # jobs that must be ended
-    awaits_data: bool = False  # an analysis of an event does
+    needs: set[Need] = field(default_factory=set)  # the windows of events that lack data
     has_errands: bool = False  # a map to read or a message to deliver
     scopes: dict[str, knowledge.Scope] = field(default_factory=dict)
 

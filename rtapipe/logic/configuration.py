@@ -203,9 +203,13 @@ def _by_name(db: Database, table: str) -> dict[str, Row]:
 
 
 def _grouped(db: Database, table: str, owner: str) -> dict[str, list[Row]]:
+    """The database says whose a row is: a server's names also ignore accents and trailing space."""
     groups = defaultdict(list)
-    for row in db.all(f"SELECT * FROM {table}"):
-        groups[getattr(row, owner).lower()].append(row)
+    for row in db.all(
+        f"""SELECT COALESCE(o.name, t.{owner}) AS owner, t.*
+        FROM {table} t LEFT JOIN {owner} o ON o.name = t.{owner}"""
+    ):
+        groups[row.owner.lower()].append(row)
     return groups
 
 

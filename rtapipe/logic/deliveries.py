@@ -50,6 +50,8 @@ def take_notifications(batch: Batch, ids: list[int]) -> None:
         )
         tracks[data_type, observation.id if observation else 0].append(piece)
     for (data_type, observation_id), pieces in tracks.items():
+        if not observation_id:
+            _flag_if_unlabelled(batch, data_type, pieces)
         _lay(batch, data_type, observation_id, pieces)
 
 
@@ -105,6 +107,24 @@ def _flag_if_outside(
         where = where or f"before the start ({times.iso(first)})"
         reason = f"it lies {where} of observation {name!r}, whose windows therefore miss it"
         set_aside(batch.db, ("data_notification", row_id), UnknownName(reason, "observation", name))
+
+
+def _flag_if_unlabelled(batch: Batch, data_type: str, pieces: list[Piece]) -> None:
+    """Data outside any observation, which no type can use, or which came during an observation."""
+    readers = batch.configuration.readers.get(data_type.lower(), ())
+    needy = [kind for kind in readers if kind.starts_on == "data" and kind.need_of_observation]
+    if not needy:
+        return
+    missed = [ALWAYS]
+    if len(needy) < len(readers):
+        start, stop = min(piece.start for piece in pieces), max(piece.stop for piece in pieces)
+        during = knowledge.observations_during(batch.db, start, stop)
+        missed = intervals.merge(o.span for o in during if any(kind.reads(o) for kind in needy))
+    name, need = needy[0].name, needy[0].need_of_observation
+    for piece in pieces:
+        if not piece.is_gap and intervals.covers(missed, piece.start, piece.stop):
+            reason = f"it names no observation, so {name!r} ({need}) makes no analysis of it"
+            set_aside(batch.db, ("data_notification", piece.notification_id), reason)
 
 
 def _refuse_typo(kinds: Iterable[AnalysisType], length: int) -> None:

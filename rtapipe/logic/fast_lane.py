@@ -1,42 +1,52 @@
 """Bringing forward, out of a backlog, the notifications that events wait for."""
 
+from collections.abc import Iterable
+
 from rtapipe import intervals, times
 from rtapipe.logic.configuration import Configuration
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import Urgency
 
-_NEWEST = """SELECT analysis_type, MIN(start_us), MAX(stop_us) FROM analysis
+Need = tuple[str, int, int]  # a type, and the start and stop of a window
+
+_MOST_NEEDS = 200
+_PENDING = f"""SELECT analysis_type, MIN(window_start_us), MAX(window_stop_us) FROM analysis
     WHERE state = 'pending' AND event_id IS NOT NULL
-    GROUP BY event_id, analysis_type ORDER BY event_id DESC LIMIT 200"""
+    GROUP BY event_id, analysis_type ORDER BY event_id DESC LIMIT {_MOST_NEEDS}"""
 
 
 class FastLane:
-    """For the analyses that are pending when it is made. It only orders work."""
+    """It lasts as long as one backlog, and only orders work."""
 
     def __init__(self, db: Database, configuration: Configuration) -> None:
-        self._db = db
-        self._seen = 0  # the last inbox row that it has looked at
-        self._data_types: set[str] = set()
-        spans = []
-        for name, start, stop in db.all(_NEWEST):
-            if kind := configuration.type(name):
-                self._data_types.update(kind.inputs)
-                spans.append(((start - kind.lookback) // times.SECOND, stop // times.SECOND + 1))
-        self._overlaps = " OR ".join(
-            f"(start_hint < {stop} AND stop_hint >= {start})"
-            for start, stop in intervals.merge(spans)
-        )
+        self._db, self._configuration = db, configuration
+        self._needs: list[Need] = db.all(_PENDING)  # the newest first
+        self._seen: int | None = None  # the last inbox row that it has looked at
+
+    def add(self, needs: Iterable[Need]) -> None:
+        if new := [need for need in needs if need not in self._needs][:_MOST_NEEDS]:
+            self._needs = [*new, *self._needs][:_MOST_NEEDS]
+            self._promote(new)
+            self._seen = self._seen or self._db.next_id("inbox") - 1
 
     def promote(self) -> bool:
         """Return whether any of the rows that came since the last call was wanted."""
-        if not self._data_types:
+        if not self._needs:
             return False
         after, self._seen = self._seen, self._db.next_id("inbox") - 1
-        ids = self._db.column(
-            f"""SELECT id FROM inbox
-            WHERE id > :after AND ({self._overlaps}) AND data_type IN :names""",
-            after=after,
-            names=self._data_types,
-        )
-        self._db.update("inbox", ids, urgency=Urgency.FOR_ALERT.value)
+        return after != self._seen and self._promote(self._needs, after)
+
+    def _promote(self, needs: list[Need], after: int | None = None) -> bool:
+        names: set[str] = set()
+        spans = []
+        for name, start, stop in needs:
+            if kind := self._configuration.type(name):
+                names.update(kind.inputs)
+                spans.append(((start - kind.lookback) // times.SECOND, stop // times.SECOND + 1))
+        if not names:
+            return False
+        overlaps = (f"stop_hint >= {a} AND start_hint < {b}" for a, b in intervals.merge(spans))
+        sql = f"SELECT id FROM inbox WHERE ({' OR '.join(overlaps)}) AND data_type IN :names"
+        ids = self._db.column(sql if after is None else f"{sql} AND id > {after}", names=names)
+        self._db.update("inbox", ids, urgency=Urgency.AWAITED.value)
         return bool(ids)

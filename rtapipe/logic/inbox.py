@@ -1,7 +1,7 @@
 """Consuming the inbox: the most urgent rows first, a short batch at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from rtapipe import times
@@ -53,43 +53,47 @@ class Logic:
         self._suspect = None
         waiting = self._next_rows(count)
         if not waiting:
-            self.has_backlog = False
+            self.has_backlog, self._fast_lane = False, None
             return 0
-        if waiting[0].urgency == Urgency.CONFIGURATION:
+        urgency = waiting[0].urgency
+        if urgency == Urgency.CONFIGURATION:
             self.has_backlog = True
             return self._reload(batch)
         rows, touches = _choose(waiting[:count])
+        has_more = len(waiting) > len(rows)
         self._suspect = ("inbox", rows[0].id) if count == 1 else None
         self.db.delete("inbox", [row.id for row in rows])
-        self._take(batch, rows)
+        kinds = self._take(batch, rows)
         for touch in touches:
             batch.agenda.add(touch)
-        is_alert = rows[0].urgency == Urgency.ALERT
-        following = waiting[len(rows)] if len(waiting) > len(rows) else None
         reconciler.reconcile(
             batch,
-            _FIRST_SLOTS if is_alert else reconciler.CHUNK,
-            more_coming=bool(following and following.kind == rows[-1].kind == "data_notification")
-            and rows[0].urgency == Urgency.ROUTINE,
+            _FIRST_SLOTS if urgency == Urgency.ALERT else reconciler.CHUNK,
+            more_coming=has_more and urgency == Urgency.ROUTINE and "data_notification" in kinds,
         )
-        for row in rows:
+        for row in rows if "deadline" in kinds else ():
             if row.kind == "deadline":
                 self._expire(batch, int(row.detail), count)
-        if following is None or (batch.awaits_data and rows[0].urgency != Urgency.ROUTINE):
+        if not has_more:
             self._fast_lane = None
-        self.has_backlog, self._suspect = following is not None, None
+        elif self._fast_lane and urgency in (Urgency.ALERT, Urgency.FOLLOW_UP):
+            self._fast_lane.add(batch.needs)
+        self.has_backlog, self._suspect = has_more, None
         return len(rows)
 
     def _next_rows(self, count: int) -> list[Row]:
         """One more than `count`, to show whether more wait."""
         waiting = self.db.all(_NEXT, count=count + 1)
-        if len(waiting) > count and waiting[0].urgency == Urgency.ROUTINE:
-            self._fast_lane = self._fast_lane or FastLane(self.db, self.configuration)
-            if self._fast_lane.promote():
-                return self.db.all(_NEXT, count=count + 1)
+        if waiting and waiting[0].urgency > Urgency.AWAITED:
+            is_behind_touch = waiting[0].kind == "touch" and waiting[-1].kind != "touch"
+            if len(waiting) > count or is_behind_touch:
+                self._fast_lane = self._fast_lane or FastLane(self.db, self.configuration)
+                if self._fast_lane.promote():
+                    return self.db.all(_NEXT, count=count + 1)
         return waiting
 
-    def _take(self, batch: Batch, rows: list[Row]) -> None:
+    def _take(self, batch: Batch, rows: list[Row]) -> Container[str]:
+        """Return their kinds."""
         ids = defaultdict(list)
         for row in rows:
             ids[row.kind].append(row.row_id)
@@ -98,6 +102,7 @@ class Logic:
                 sql = "DELETE FROM set_aside WHERE kind = :kind AND row_id IN :ids"
                 self.db.execute(sql, kind=kind, ids=ids[kind])
                 take(batch, ids[kind])
+        return ids
 
     def next_due(self) -> int | None:
         due: int | None = self.db.value("SELECT MIN(due_us) FROM analysis WHERE due_us IS NOT NULL")
@@ -121,7 +126,7 @@ class Logic:
     def _reload(self, batch: Batch) -> int:
         self.configuration, notes = _read_configuration(self.db, self.configuration.home)
         self.db.delete("inbox", notes)
-        batch.configuration = self.configuration
+        batch.configuration, self._fast_lane = self.configuration, None
         self.apply_configuration(batch)
         return len(notes)
 
@@ -143,9 +148,8 @@ class Logic:
             states.realign(batch, unstarted)
         if orphans := [k.name for k in configuration.enabled if _lost_a_parent(configuration, k)]:
             condition = "analysis_type IN :names"
-            reconciler.revisit(
-                batch, states.unfinished(db, condition, names=orphans, states=["pending"])
-            )
+            pending = states.unfinished(db, condition, "*", names=orphans, states=["pending"])
+            reconciler.revisit(batch, pending)
             reconciler.reconcile(batch)
 
     def discard_suspect(self, error: Exception) -> bool:
@@ -189,5 +193,6 @@ def _choose(waiting: list[Row]) -> tuple[list[Row], list[Touch]]:
         if rows and (row.urgency != rows[0].urgency or size > reconciler.CHUNK):
             break
         rows.append(row)
-        touches += [touch] if touch else []
+        if touch:
+            touches.append(touch)
     return rows, touches

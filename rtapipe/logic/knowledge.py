@@ -15,6 +15,7 @@ from rtapipe.model import Database, Row
 
 _NOTICE = ", ".join(f"n.{column}" for column in Notice._fields)
 _PIECE = "start_us, stop_us, uri, version, is_gap, origin, notification_id"
+_NO_INPUTS = Coverage({})
 
 
 class Scope(NamedTuple):
@@ -23,6 +24,11 @@ class Scope(NamedTuple):
     key: str
     event: Event | None = None
     observation: Observation | None = None
+
+    @property
+    def is_void(self) -> bool:
+        """Whether its event is retracted, or has lost its notices to another."""
+        return self.event is not None and (self.event.is_retracted or not self.event.notices)
 
 
 def scope(db: Database, key: str) -> Scope:
@@ -98,7 +104,7 @@ class View:
     def coverage(self, start: int, stop: int) -> Coverage:
         """The coverage of the type's inputs over at least this span."""
         if not self.kind.inputs:
-            return Coverage({})
+            return _NO_INPUTS
         if not (self._last and self._last[0][0] <= start and stop <= self._last[0][1]):
             self._last = (start, stop), self._read_coverage(start, stop)
         return self._last[1]
@@ -113,7 +119,7 @@ class View:
         )
 
         def bad_time(data_type: str, owners: Collection[int]) -> list[Span]:
-            return intervals.merge(
+            return bad and intervals.merge(
                 (row.start_us, row.stop_us)
                 for row in bad
                 if (row.data_type or data_type).lower() == data_type.lower()

@@ -6,19 +6,29 @@ from functools import partial
 
 from rtapipe import intervals
 from rtapipe.errors import InputError
-from rtapipe.logic import parents, settling, states
-from rtapipe.logic.agenda import Touch, postpone, remainders, set_aside
+from rtapipe.logic import parents, settling, states, sweeping
+from rtapipe.logic.agenda import Touch, UnknownName, postpone, remainders, set_aside
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.knowledge import View
 from rtapipe.logic.rules import slots, windows
 from rtapipe.logic.rules.events import follows
-from rtapipe.logic.rules.types import ALWAYS, MAX_ANALYSES, Position, TooMany, Window
+from rtapipe.logic.rules.positions import lack
+from rtapipe.logic.rules.types import (
+    ALWAYS,
+    MAX_ANALYSES,
+    AnalysisType,
+    Observation,
+    Position,
+    TooMany,
+    Window,
+)
 from rtapipe.logic.rules.windows import Cut
 from rtapipe.logic.settling import Settlement
 from rtapipe.model import Row
 from rtapipe.model.vocabulary import UNFINISHED, Urgency
 
 CHUNK = 400  # slots in one transaction, so that an alert never waits long for the logic
+LARGEST_UPDATE = 2000  # notifications that one flexible window takes out of a backlog, likewise
 
 
 def reconcile(batch: Batch, budget: int = CHUNK, *, more_coming: bool = False) -> None:
@@ -28,47 +38,96 @@ def reconcile(batch: Batch, budget: int = CHUNK, *, more_coming: bool = False) -
             return
         for touch in batch.agenda.take(key):
             view = batch.view(kind, touch.scope)
-            if more_coming and (kind.partial or kind.cuts_at_each_update) and not touch.anchors:
-                # Updates that make one window must be read in one batch; the others need not.
-                size = 1 if kind.cuts_at_each_update else touch.rows
+            if more_coming and (size := _size_if_gathered(kind, touch)):
                 postpone(batch.db, [touch._replace(size=size)], _urgency(view, touch))
             elif kind.enabled:
                 budget -= _reconcile(batch, view, touch, CHUNK if touch.anchors else budget)
 
 
+def _size_if_gathered(kind: AnalysisType, touch: Touch) -> int:
+    """Updates that arrive together count as one, so some touches wait for the rest of a backlog.
+
+    Their size decides how many are then read in one batch. Zero: this one need not wait.
+    """
+    if touch.anchors or touch.bookmark or touch.backfill:
+        return 0
+    if not kind.cuts_at_each_update:
+        return touch.rows if kind.partial else 0
+    if kind.windowing == "cumulative":
+        return 1
+    return -(-touch.rows * CHUNK // LARGEST_UPDATE) if touch.rows < LARGEST_UPDATE else 0
+
+
 def _urgency(view: View, touch: Touch) -> Urgency:
-    return Urgency.FOR_ALERT if view.scope.event and not touch.backfill else Urgency.ROUTINE
+    if not view.scope.event or touch.backfill:
+        return Urgency.ROUTINE
+    return Urgency.WITHDRAWAL if touch.bookmark else Urgency.FOLLOW_UP
 
 
 def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
     """Return the number of slots that it looked at."""
     kind, limit = view.kind, MAX_ANALYSES * touch.rows
-    if _still_waits(view, touch):
+    if kind.starts_on == "data" and _still_waits(view, touch):
         return 0
     try:
         cut = _cut(view, touch, limit)
         positions = view.positions() if cut.windows else []
-        shares = _shares(view, touch, cut.windows, positions, limit)
+        shares = [] if touch.bookmark else _shares(view, touch, cut.windows, positions, limit)
     except InputError as error:
         reason = error if isinstance(error, TooMany) else f"{kind.name!r} cannot follow it: {error}"
         set_aside(batch.db, touch.source, reason)
         cut, positions, shares = Cut(), [], []
+    if cut.windows and not positions and view.scope.observation:
+        _flag_lack_of_position(view, view.scope.observation)
     now, later = _divide(view, shares, budget)
     chosen = [
         slot for window, numbers in now for slot in slots.split(kind, window, positions, numbers)
     ]
+    current, bookmark = None, None
     if cut.anchors and not touch.anchors:
-        current = _sweep(batch, view, cut, positions, chosen)
-    else:
-        current = settling.read(view, chosen) if chosen else []
+        current, bookmark = _sweep(batch, view, touch, cut, positions)
     if chosen:
-        view.coverage(min(s.start for s in chosen) - kind.lookback, max(s.stop for s in chosen))
+        if current is None or bookmark:
+            current = settling.read(view, chosen)
+        if kind.inputs:  # read once for them all
+            start, stop = min([s.start for s in chosen]), max([s.stop for s in chosen])
+            view.coverage(start - kind.lookback, stop)
         settlement = Settlement(batch, view, "backfill" if touch.backfill else "live")
         settlement.settle(chosen, current, is_stale=partial(_is_stale, touch, kind.recipe))
-    postpone(batch.db, list(_remainder(view, touch, later)), _urgency(view, touch))
-    if batch.configuration.children.get(kind.name.lower()):
+    if later:
+        postpone(batch.db, list(_remainder(view, touch, later)), _urgency(view, touch))
+    if batch.configuration.children.get(kind.name.lower()) and not (touch.bookmark and bookmark):
         _tell_children(batch, view, touch, cut)
     return len(chosen)
+
+
+def _sweep(
+    batch: Batch, view: View, touch: Touch, cut: Cut, positions: Sequence[Position]
+) -> tuple[list[Row], sweeping.Bookmark | None]:
+    """Return the analyses that it looked at, and where it will go on.
+
+    Data touch a few windows, but a notice touches all of its event, which goes page by page.
+    """
+    if view.scope.event:
+        analyses, bookmark = sweeping.page(view, touch.bookmark, CHUNK)
+    else:
+        analyses, bookmark = sweeping.within(view, cut), None
+    if analyses:
+        sweeping.sweep(batch, view, analyses, cut, positions)
+    if bookmark:
+        rest = touch._replace(spans=[ALWAYS], bookmark=bookmark, size=CHUNK)
+        postpone(batch.db, [rest], _urgency(view, rest))
+    return analyses, bookmark
+
+
+def _flag_lack_of_position(view: View, observation: Observation) -> None:
+    """Once, until the observation changes."""
+    name, need = observation.name, lack(view.kind, observation)
+    reason = f"{view.kind.name!r} makes no analysis of observation {name!r} without {need}"
+    sql = "SELECT reason FROM set_aside WHERE kind = 'observation' AND row_id = :id"
+    if reason not in view.db.column(sql, id=observation.id):
+        error = UnknownName(reason, "observation", name)
+        set_aside(view.db, ("observation", observation.id), error)
 
 
 def _still_waits(view: View, touch: Touch) -> bool:
@@ -79,7 +138,7 @@ def _still_waits(view: View, touch: Touch) -> bool:
     kind, (start, stop) = view.kind, (touch.spans[0][0], touch.spans[-1][1])
     grows = kind.windowing == "observation" or (kind.windowing == "cumulative" and kind.step)
     is_plain = not (kind.partial or kind.bin or touch.anchors or touch.backfill)
-    if not (grows and is_plain and kind.starts_on == "data" and stop < ALWAYS[1]):
+    if not (grows and is_plain and stop < ALWAYS[1]):
         return False
     anchors = ALWAYS if kind.windowing == "observation" else (start + 1, ALWAYS[1])
     following = view.analyses("state, start_us, stop_us", anchors, "ORDER BY anchor, id LIMIT 1")
@@ -94,8 +153,8 @@ def _still_waits(view: View, touch: Touch) -> bool:
 
 def _cut(view: View, touch: Touch, limit: int) -> Cut:
     kind, event = view.kind, view.scope.event
-    if event and event.is_retracted:
-        return Cut()
+    if view.scope.is_void:
+        return Cut([], [ALWAYS] if ALWAYS in touch.spans else [])
     if kind.starts_on == "analyses":
         return parents.windows(view, touch.spans)
     if kind.starts_on == "data" and not event:
@@ -103,8 +162,9 @@ def _cut(view: View, touch: Touch, limit: int) -> Cut:
         timeline = windows.Timeline(kind, view.scope.observation, view.coverage, earlier, limit)
         return windows.of_data(timeline, touch.spans)
     if kind.starts_on == "alert" and event and follows(kind, event):
-        assert view.event_time is not None
-        return windows.around_alert(kind, view.event_time, touch.spans)
+        time = view.event_time
+        assert time is not None
+        return windows.around_alert(kind, time, touch.spans)
     return Cut()
 
 
@@ -124,15 +184,16 @@ Share = tuple[Window, range]  # some of a window's slots
 def _shares(
     view: View, touch: Touch, wanted: Sequence[Window], positions: Sequence[Position], limit: int
 ) -> list[Share]:
-    low, high = touch.anchors or ALWAYS
-    shares = [
-        (window, range(slots.count(view.kind, window, positions))[slice(*touch.numbers or (None,))])
-        for window in wanted
-        if low <= window.anchor < high
-    ]
-    if (total := sum(len(numbers) for _, numbers in shares)) > limit:
+    (low, high), which = touch.anchors or ALWAYS, slice(*touch.numbers or (None,))
+    shares, total = [], 0
+    for window in wanted:
+        numbers = range(slots.count(view.kind, window, positions))[which]
+        if numbers and low <= window.anchor < high:
+            shares.append((window, numbers))
+            total += len(numbers)
+    if total > limit:
         raise TooMany(view.kind.name, total)
-    return [share for share in shares if share[1]]
+    return shares
 
 
 def _divide(view: View, shares: list[Share], budget: int) -> tuple[list[Share], list[Share]]:
@@ -179,35 +240,13 @@ def _remainder(view: View, touch: Touch, later: list[Share]) -> Iterator[Touch]:
         yield narrowed(group, size)
 
 
-def _sweep(
-    batch: Batch, view: View, cut: Cut, positions: Sequence[Position], chosen: list[slots.Slot]
-) -> list[Row]:
-    """Withdraw the analyses that should not exist. Return the others, with those of `chosen`."""
-    anchors = cut.all_anchors()
-    current = [
-        row
-        for row in view.analyses(settling.COLUMNS, (anchors[0][0], anchors[-1][1]))
-        if intervals.covers(anchors, row.anchor, row.anchor + 1)
-    ]
-    occupied = {row.anchor for row in current}
-    wanted = {(slot.window.anchor, slot.part) for slot in chosen}
-    for window in cut.windows:
-        if window.anchor in occupied:
-            numbers = range(slots.count(view.kind, window, positions))
-            wanted.update(
-                (window.anchor, s.part) for s in slots.split(view.kind, window, positions, numbers)
-            )
-    if unwanted := [row for row in current if (row.anchor, row.part) not in wanted]:
-        states.supersede(batch, unwanted, None)
-    return current
-
-
 def _is_stale(touch: Touch, recipe: str, analysis: Row) -> bool:
     """Whether a backfill should replace an analysis even though its inputs are the same."""
     if not touch.backfill or analysis.state in UNFINISHED:
         return False
-    changed = analysis.state == "succeeded" and (touch.rerun or analysis.recipe != recipe)
-    return changed or analysis.state in ("failed", "cancelled")
+    if analysis.state == "succeeded":
+        return bool(analysis.recipe != recipe or analysis.ready_us < touch.outdated)
+    return analysis.state in ("failed", "cancelled")
 
 
 def _tell_children(batch: Batch, view: View, touch: Touch, cut: Cut) -> None:
@@ -234,7 +273,7 @@ def revisit(batch: Batch, analyses: Sequence[Row], *, expired: bool = False) -> 
             states.cancel(batch, waiting, "disabled", states.DISABLED)
             continue
         view = batch.view(kind, scope)
-        if view.scope.event and view.scope.event.is_retracted:
+        if view.scope.is_void:
             continue
         chosen = list({(a.anchor, a.part): settling.slot_of(a) for a in group}.values())
         Settlement(batch, view).settle(chosen, settling.read(view, chosen), expired=expired)

@@ -1,10 +1,15 @@
 """What operators ask for: backfills, cancellations and retries."""
 
+import re
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from rtapipe import times
 from rtapipe.errors import InputError, unknown
 from rtapipe.intervals import Span
+from rtapipe.job import Tool
 from rtapipe.logic import reconciler, results, rows, states
 from rtapipe.logic.agenda import (
     Touch,
@@ -57,11 +62,25 @@ def take_backfills(batch: Batch, ids: list[int]) -> None:
         except InputError as error:
             set_aside(batch.db, source, error)
             continue
+        outdated = ALWAYS[1] if row.rerun else _last_edit(kind.tool)
         touches = [
-            Touch(kind.name, scope, [spans], source, backfill=True, rerun=bool(row.rerun))
+            Touch(kind.name, scope, [spans], source, backfill=True, outdated=outdated)
             for scope, spans in _scopes(batch, kind, span)
         ]
         postpone(batch.db, touches, Urgency.ROUTINE)
+
+
+def _last_edit(tool: Tool) -> int:
+    """When a tool's wrapper file, program, script or container image last changed."""
+    names = [tool.container, tool.wrapper and re.sub(r":\w+$", "", tool.wrapper)]
+    with suppress(ValueError):  # `check` tells of a command that cannot be split
+        names += shlex.split(tool.command or "")[:2]
+    edits = [ALWAYS[0]]
+    for path in (Path(tool.home or "", name) for name in names if name):
+        with suppress(OSError, ValueError):
+            if path.is_file():  # unlike mtime, ctime also moves when an older copy is put back
+                edits.append(path.stat().st_ctime_ns // 1000)
+    return max(edits)
 
 
 def _type_to_backfill(batch: Batch, name: str) -> AnalysisType:

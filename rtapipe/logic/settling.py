@@ -15,7 +15,7 @@ from rtapipe.logic.rules.types import Position, Window, least_real
 from rtapipe.model import Row
 
 COLUMNS = """id, state, cause, anchor, part, start_us, stop_us, ra_deg, dec_deg, window_stop_us,
-    partial, overdue, input_digest, recipe, job_id, created_us, due_us, origin"""
+    partial, overdue, input_digest, recipe, job_id, created_us, ready_us, due_us, origin"""
 
 
 def slot_of(analysis: Row) -> Slot:
@@ -43,9 +43,8 @@ class Settlement:
 
     def __init__(self, batch: Batch, view: View, origin: str = "live") -> None:
         self._batch, self._view, self._kind = batch, view, view.kind
-        event = view.scope.event
-        self._origin = least_real([origin, event.origin]) if event else origin
-        self._is_injected = bool(event and event.origin == "injected")
+        of_event = view.scope.event.origin if view.scope.event else "live"
+        self._origin, self._is_injected = least_real([origin, of_event]), of_event == "injected"
         self._new: dict[str, list[dict[str, Any]]] = {"input_set": [], "analysis": []}
         self._first_ids: dict[str, int] = {}
         self._input_sets: dict[str, int] = {}
@@ -87,7 +86,7 @@ class Settlement:
             evidence = Evidence(coverage, span, lookback, self._parents.get(anchor))
             self._evidence[anchor, span] = evidence
             if self._view.scope.event and not evidence.complete and self._kind.inputs:
-                self._batch.awaits_data = True
+                self._batch.needs.add((self._kind.name, slot.window.start, slot.window.stop))
         return self._evidence[anchor, span]
 
     def _follow(self, chosen: Plan, slot: Slot, evidence: Evidence, current: Sequence[Row]) -> None:
@@ -101,8 +100,11 @@ class Settlement:
             successor = self._put(row, slot, self._starting(chosen, evidence))
         if keep and chosen.overdue and not keep.overdue:
             self._updates[(("overdue", True),)].append(keep.id)
-        self._stretch([keep] if keep else [], slot)
-        self._superseded[successor] += [a for a in current if a not in (keep, placeholder, result)]
+        if keep:
+            self._stretch([keep], slot)
+        for analysis in current:
+            if analysis not in (keep, placeholder, result):
+                self._superseded[successor].append(analysis)
 
     def _stretch(self, analyses: Sequence[Row], slot: Slot) -> None:
         """A bin stays as it is when its window's stop moves."""
@@ -215,11 +217,8 @@ class Settlement:
         for columns, ids in self._updates.items():
             db.update("analysis", ids, **dict(columns))
         for successor, analyses in self._superseded.items():
-            if analyses:
-                states.supersede(self._batch, analyses, successor)
-            for analysis in analyses:
-                if analysis.state == "succeeded":  # its data have been withdrawn
-                    detections.review(self._batch, analysis.id, [])
+            states.supersede(self._batch, analyses, successor)
+            detections.withdraw(self._batch, analyses)
 
 
 _BLANK: dict[str, Any] = {

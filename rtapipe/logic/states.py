@@ -10,8 +10,14 @@ from rtapipe.model.vocabulary import SUBMITTED, UNFINISHED
 DISABLED = "its type is disabled, gone or unusable"
 
 
-def unfinished(db: Database, condition: str, /, **parameters: object) -> list[Row]:
-    sql = f"SELECT * FROM analysis WHERE state IN :states AND {condition}"
+def unfinished(
+    db: Database,
+    condition: str,
+    columns: str = "id, analysis_type, state, job_id",
+    /,
+    **parameters: object,
+) -> list[Row]:
+    sql = f"SELECT {columns} FROM analysis WHERE state IN :states AND {condition}"
     return db.all(sql, **{"states": UNFINISHED} | parameters)
 
 

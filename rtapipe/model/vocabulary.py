@@ -22,5 +22,7 @@ class Urgency(IntEnum):
 
     CONFIGURATION = 0
     ALERT = 1
-    FOR_ALERT = 2  # the rest of a large alert, and the data that it waits for
-    ROUTINE = 3
+    AWAITED = 2  # the notifications that an event waits for
+    WITHDRAWAL = 3  # the rest of what a large event no longer needs
+    FOLLOW_UP = 4  # the rest of what it does need
+    ROUTINE = 5

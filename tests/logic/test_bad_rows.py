@@ -244,3 +244,32 @@ def test_deleting_a_row_that_was_set_aside_ends_the_matter(everywhere):
         rta.db.execute(f"DELETE FROM {row.kind}")
     rta.run()
     assert (rta.set_aside(), rta.table()) == ([], [(0, 10, "succeeded")])
+
+
+def test_an_observation_with_no_target_is_shown_once_until_it_has_one(everywhere):
+    rta = everywhere
+    rta.define("x", inputs=["a"], window_s=10, position="target")
+    rta.observe("o", 0)
+    for start in (0, 10):
+        rta.notify("a", start, start + 10, observation="o")
+        assert not rta.settle()
+    [row] = rta.set_aside()
+    assert "'x' makes no analysis of observation 'o' without a target" in row.reason
+    rta.db.execute("UPDATE observation SET target_ra_deg = 1, target_dec_deg = 2")
+    assert (len(rta.settle()), rta.set_aside()) == (2, [])
+
+
+def test_data_that_lack_their_observation_are_shown_until_they_name_it(rta):
+    rta.define("x", inputs=["a"], windowing="cumulative")
+    rta.observe("o", 0, 20)
+    unusable = rta.notify("a", 30, 40)
+    rta.settle()
+    rta.define("monitor", inputs=["a"])
+    forgotten = rta.notify("a", 0, 10)
+    rta.notify("a", 40, 50)  # between observations, for the monitor
+    rta.settle()
+    assert [row.row_id for row in rta.set_aside()] == [unusable, forgotten]
+    assert "'x' (windowing = 'cumulative') makes no analysis" in rta.set_aside()[0].reason
+    rta.db.update("data_notification", [forgotten], observation="o")
+    assert "x" in [job.analysis_type for job in rta.settle()]
+    assert [row.row_id for row in rta.set_aside()] == [unusable]

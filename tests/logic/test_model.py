@@ -6,6 +6,7 @@
 import json
 import os
 import random
+import re
 from collections import defaultdict
 from contextlib import suppress
 
@@ -331,9 +332,8 @@ def prove(pipeline, seed, monkeypatch):
             rta.now += 2 * DAY
             rta.run()
     assert not rta.db.all("SELECT * FROM unfinished_analyses")
-    assert [
-        row for row in rta.set_aside() if "whose windows therefore miss" not in row.reason
-    ] == []
+    foreseen = "whose windows therefore miss|makes no analysis of"
+    assert [row for row in rta.set_aside() if not re.search(foreseen, row.reason)] == []
 
     # Every row again changes nothing.
     before = rta.analyses(superseded=True)

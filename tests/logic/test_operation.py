@@ -2,7 +2,9 @@
 
 import json
 
-from tests.logic.driver import DAY, Driver, at, span
+import pytest
+
+from tests.logic.driver import DAY, Driver, at, seconds, span
 
 
 def test_a_row_meets_the_configuration_in_force_when_it_is_consumed(rta):
@@ -197,3 +199,18 @@ def test_a_backfill_ends_the_wait_of_windows_that_are_over(rta):
     rta.notify("a", 5, 10)
     rta.notify("a", 105, 110)
     assert [job.origin for job in rta.run()] == ["live", "live"]
+
+
+@pytest.mark.parametrize("tool", [{"wrapper": "my tool.py:go"}, {"command": "sh 'my tool.py' 1"}])
+def test_a_backfill_repeats_what_ran_before_its_tool_was_edited(rta, tool):
+    file = rta.pipeline.own.home / "my tool.py"
+    file.write_text("edited")
+    edited = seconds(file.stat().st_ctime_ns // 1000)
+    rta.db.insert("science_tool", name="own", **tool)
+    rta.define("x", inputs=["a"], window_s=10, science_tool="own")
+    for start, rta.now in ((0, edited - 1), (10, edited + 1)):
+        rta.notify("a", start, start + 10)
+        rta.run()
+    for repeated in ([(0, 10)], []):
+        rta.pipeline.backfill("x")
+        assert list(map(span, rta.run())) == repeated

@@ -1,7 +1,8 @@
 """Where on the sky a type looks. No positions means that it waits for one."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from rtapipe.logic.rules.events import Event
@@ -35,7 +36,23 @@ def positions(kind: AnalysisType, sky: Sky) -> Sequence[Position]:
             return _of_event(kind, sky.event.seen_by(kind), sky)
         case _:
             observations = [each for each in sky.observations() if kind.accepts_mode(each.mode)]
-            return [spot for each in observations for spot in _of_observation(kind, each, sky)]
+            found = [_of_observation(kind, each, sky) for each in observations]
+            return found[0] if len(found) == 1 else list(chain(*found))
+
+
+def lack(kind: AnalysisType, observation: Observation) -> str:
+    """What to give a type that finds no position in an observation."""
+    if kind.position == "target":
+        return "a target: set target_ra_deg and target_dec_deg"
+    if kind.position in ("pointing", "grid") and observation.ra_deg is None:
+        return "a pointing: set ra_deg and dec_deg"
+    if kind.position == "grid":
+        return "a field of view: set its instrument, and instrument.fov_radius_deg"
+    return "a position: `rtapipe check` says why it has none"
+
+
+def keys(positions: Sequence[Position]) -> Container[str]:
+    return positions.keys if isinstance(positions, _Grid) else {each.key for each in positions}
 
 
 def _of_event(kind: AnalysisType, event: Event, sky: Sky) -> Sequence[Position]:
@@ -70,6 +87,8 @@ def _of_observation(kind: AnalysisType, observation: Observation, sky: Sky) -> S
 class _Grid(Sequence[Position]):
     """Names its points only as they are used, so that a large grid's first job starts early."""
 
+    _KEY = "%.6f %.6f"
+
     def __init__(self, centres: list[tuple[float, float]]) -> None:
         self._centres = centres
 
@@ -77,8 +96,11 @@ class _Grid(Sequence[Position]):
         return len(self._centres)
 
     def __getitem__(self, index: int) -> Position:  # type: ignore[override]
-        ra_deg, dec_deg = self._centres[index]
-        return Position(f"{ra_deg:.6f} {dec_deg:.6f}", ra_deg, dec_deg)
+        return Position(self._KEY % self._centres[index], *self._centres[index])
+
+    @functools.cached_property
+    def keys(self) -> set[str]:
+        return set(map(self._KEY.__mod__, self._centres))
 
 
 @functools.lru_cache(maxsize=4)

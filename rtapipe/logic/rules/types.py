@@ -109,6 +109,15 @@ class AnalysisType:
         )
 
     @property
+    def need_of_observation(self) -> str | None:
+        """The column that keeps it from using data outside any observation."""
+        if self.windowing in ("cumulative", "observation"):
+            return f"windowing = '{self.windowing}'"
+        if self.position in ("target", "pointing", "grid"):
+            return f"position = '{self.position}'"
+        return self.mode and f"mode = '{self.mode}'"
+
+    @property
     def cutting(self) -> tuple[str, int | None, int | None]:
         """The windowing, with the length and step that it heeds."""
         length = self.window if self.windowing in ("fixed", "flexible") else None

@@ -1,6 +1,7 @@
 """Which windows should exist, around the spans that have just been touched."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from rtapipe import intervals
@@ -99,9 +100,14 @@ def _fixed(timeline: Timeline, reached: list[Span]) -> Cut:
 
 def _flexible(timeline: Timeline, touched: Sequence[Span], reached: list[Span]) -> Cut:
     kind, bounds = timeline.kind, [timeline.span]
-    complete = bool(kind.window) and _is_complete(timeline)
-    if complete:
-        held = [(w.start, w.stop) for w in timeline.earlier(*ALWAYS) if w.held]
+    last, least = timeline.span[1], kind.window or 0
+    # Reading a whole observation is dear, so its last instant is asked first, and it when needed.
+    may_be_complete = least and last != ALWAYS[1] and _is_covered(timeline, last - 1, last)
+    is_complete = cache(lambda: may_be_complete and _is_covered(timeline, *timeline.span))
+    held = (
+        [(w.start, w.stop) for w in timeline.earlier(*ALWAYS) if w.held] if may_be_complete else []
+    )
+    if held and is_complete():
         reached = intervals.merge([*reached, *held])
     near = [
         window
@@ -113,7 +119,7 @@ def _flexible(timeline: Timeline, touched: Sequence[Span], reached: list[Span]) 
     coverage = timeline.read(candidates[0][0] - kind.lookback, candidates[-1][1])
     covered = intervals.intersect(bounds, candidates, coverage.common)
     fresh = [
-        Window(start, start, stop, held=not complete and stop - start < (kind.window or 0))
+        Window(start, start, stop, held=stop - start < least and not is_complete())
         for low, stop in intervals.subtract(covered, intervals.merge(closed))
         for start, _ in intervals.clip(coverage.arrived, low, stop)[:1]  # never with a gap
     ]
@@ -121,11 +127,8 @@ def _flexible(timeline: Timeline, touched: Sequence[Span], reached: list[Span]) 
     return Cut(windows, intervals.merge((w.anchor, w.anchor + 1) for w in near))
 
 
-def _is_complete(timeline: Timeline) -> bool:
-    start, stop = timeline.span
-    # The last instant is a cheap way to say no while the observation goes on.
-    spans = ((stop - 1, stop), (start, stop))
-    return stop != ALWAYS[1] and all(timeline.read(*span).covers(*span) for span in spans)
+def _is_covered(timeline: Timeline, start: int, stop: int) -> bool:
+    return timeline.read(start, stop).covers(start, stop)
 
 
 def _cumulative(timeline: Timeline, since: int) -> Cut:
