@@ -1,6 +1,7 @@
 """Finding mistakes in a pipeline's configuration, before they cost a night."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,13 +9,14 @@ from itertools import chain
 
 from rtapipe.client import check_tools, check_types, scripts
 from rtapipe.client.findings import Finding, Flaw
-from rtapipe.errors import RtapipeError, unknown
+from rtapipe.errors import ConfigurationError, RtapipeError, unknown
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
 from rtapipe.model import Database, open_pipeline
 from rtapipe.model.tables import configuration as configuration_tables
 from rtapipe.model.tables import tables_of
-from rtapipe.settings import PipelineSettings, Settings
+from rtapipe.settings import PipelineSettings, QueueSettings, Settings
+from rtapipe.tasks import slurm
 
 # A type that names an unknown tool, input or parent is among `Configuration.problems` already.
 _REPORTED_BY_TYPE = {
@@ -36,7 +38,8 @@ def check(db: Database, settings: Settings, own: PipelineSettings) -> list[Findi
     configuration = Configuration(db, own.home)
     rows = {row.name: row for row in db.all("SELECT * FROM analysis_type ORDER BY name")}
     with_parents = db.column("SELECT LOWER(analysis_type) FROM analysis_type_parent")
-    found = [*_dangling_rows(db), *_surroundings(settings, own), *check_tools.unused(db, own.home)]
+    found = [*_dangling_rows(db), *_twins(db), *_surroundings(settings, own)]
+    found += check_tools.unused(db, own.home)
     foreign = _forwarded_here(db, settings, own)
     for name, row in rows.items():
         if kind := configuration.type(name):
@@ -84,15 +87,48 @@ def _dangling_rows(db: Database) -> Iterator[Finding]:
                 yield flaw.of(f"table {table.name}")
 
 
+def _twins(db: Database) -> Iterator[Finding]:
+    """SQLite ignores the case of A to Z only, and the pipeline that of every letter."""
+    for table in ("instrument", "data_source", "data_type", "science_tool", "analysis_type"):
+        first: dict[str, str] = {}
+        for name in db.column(f"SELECT name FROM {table} ORDER BY name"):
+            if (twin := first.setdefault(name.lower(), name)) != name:
+                flaw = Flaw(f"{twin!r} and {name!r} differ only in case", "rename one of them")
+                yield flaw.of(f"table {table}")
+
+
 def _surroundings(settings: Settings, own: PipelineSettings) -> Iterator[Finding]:
     nearest = next(path for path in (own.jobs, *own.jobs.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         problem = f"jobs cannot be written in {own.jobs}"
         yield Flaw(problem, "set `jobs` to a folder that you may write in").of(settings.path.name)
     for name, queue in settings.queues.items():
-        if (program := _SLURM_PROGRAMS.get(queue.mode)) and not shutil.which(program):
-            remedy = 'run the manager on a host with Slurm, or set mode = "local"'
-            yield Flaw(f"{program} is not on PATH", remedy).of(f"queue {name}")
+        if queue.mode != "local":
+            yield from (flaw.of(f"queue {name}") for flaw in _slurm(queue))
+
+
+def _slurm(queue: QueueSettings) -> Iterator[Flaw]:
+    if not shutil.which(program := _SLURM_PROGRAMS[queue.mode]):
+        remedy = 'run the manager on a host with Slurm, or set mode = "local"'
+        yield Flaw(f"{program} is not on PATH", remedy)
+        return
+    try:
+        slurm.check(queue)
+    except ConfigurationError as error:
+        yield Flaw(str(error), "correct slurm_options")
+    for what, names in (("partition", queue.partition), ("reservation", queue.reservation)):
+        try:
+            answer = slurm.call("scontrol", "--all", "--oneliner", "show", what) if names else ""
+        except RtapipeError as error:
+            yield Flaw(f"Slurm cannot be asked for its {what}s: {error}", "check again", False)
+            return
+        states = dict(re.findall(r"^\w+Name=(\S+).*? State=(\w+)", answer, re.MULTILINE))
+        for name in names.split(",") if names else ():
+            if name not in states:
+                yield Flaw(f"it names the {unknown(what, name, states)}", f"correct its {what}")
+            elif what == "partition" and states[name] != "UP":
+                problem = f"partition {name} is {states[name]}, so no job starts there"
+                yield Flaw(problem, "ask Slurm's administrator, or choose another", False)
 
 
 def _named_in_settings(

@@ -1,11 +1,20 @@
-"""Why an analysis is in its state, and what became of an event. The logic's rules answer."""
+"""Why an analysis is in its state, and what became of an event or observation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from rtapipe import times
-from rtapipe.client import explain_events, waiting
-from rtapipe.client.explanation import Explanation, Reason, duration, moment, sentence, span_text
+from rtapipe.client import explain_scopes, explain_types, waiting
+from rtapipe.client.explanation import (
+    RETRACTED,
+    Explanation,
+    Reason,
+    duration,
+    moment,
+    sentence,
+    span_text,
+)
 from rtapipe.errors import InputError, unknown
 from rtapipe.logic import knowledge
 from rtapipe.logic.configuration import Configuration
@@ -13,6 +22,10 @@ from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 
 _LARGEST_ID = 2**63 - 1
+_WAITS = {
+    *("data", "length", "position", "sky_map", "event", "observation"),
+    *("deadline", "retry", "slot", "inbox", "running"),
+}
 
 
 class Explainer:
@@ -23,33 +36,45 @@ class Explainer:
         self._configuration = Configuration(db, home)
 
     def anything(self, subject: int | str) -> list[Explanation]:
-        """The events with this trigger id, and the analysis with this id."""
-        name = str(subject).strip()
-        found = self._events(name)
-        is_number = name.isascii() and name.isdigit() and len(name) < 20
-        if row := is_number and self._row(int(name)):
+        """The events, the observation, the type and the analysis that this names."""
+        db, name = self._db, str(subject).strip()
+        found = [
+            *explain_scopes.events(db, name, self._types),
+            *explain_scopes.observations(db, name, self._types),
+            *explain_types.by_name(db, self._configuration, name, self._part),
+        ]
+        if row := name.isascii() and name.isdigit() and len(name) < 20 and self._row(int(name)):
             found.append(self._whole(row))
         if not found:
-            kind = "analysis id or trigger id" if is_number else "trigger id"
-            raise InputError(unknown(kind, name, self._latest_trigger_ids()))
-        return found
+            known = self._latest("trigger_id", "event") | self._latest("name", "known_observation")
+            known |= {kind.name for kind in self._configuration.types.values()}
+            raise InputError(unknown("analysis, event, observation or type", name, known))
+        return list(map(self._with_manager, found))
 
     def events(self, trigger_id: str) -> list[Explanation]:
         """Several senders, or a test and a real event, can share a trigger id."""
-        if found := self._events(trigger_id.strip()):
-            return found
-        raise InputError(unknown("trigger id", trigger_id, self._latest_trigger_ids()))
+        if found := explain_scopes.events(self._db, trigger_id.strip(), self._types):
+            return list(map(self._with_manager, found))
+        raise InputError(unknown("trigger id", trigger_id, self._latest("trigger_id", "event")))
 
     def analysis(self, analysis_id: int) -> Explanation:
         if row := self._row(analysis_id):
-            return self._whole(row)
+            return self._with_manager(self._whole(row))
         raise InputError(f"there is no analysis {analysis_id}")
 
-    def _events(self, trigger_id: str) -> list[Explanation]:
-        return explain_events.explain(self._db, self._configuration, trigger_id, self._part)
+    def _types(self, scope: knowledge.Scope) -> list[Explanation]:
+        return explain_types.in_scope(self._db, self._configuration, scope, self._part)
 
-    def _latest_trigger_ids(self) -> set[str]:
-        return set(self._db.column("SELECT trigger_id FROM event ORDER BY id DESC LIMIT 1000"))
+    def _latest(self, column: str, table: str) -> set[str]:
+        return set(self._db.column(f"SELECT {column} FROM {table} ORDER BY id DESC LIMIT 1000"))
+
+    def _with_manager(self, found: Explanation) -> Explanation:
+        """Add what holds up the pipeline as a whole, once, if anything here waits."""
+        if not _waits(found):
+            return found
+        said = {reason.code for reason in found.reasons}
+        general = [reason for reason in waiting.for_manager(self._db) if reason.code not in said]
+        return replace(found, reasons=[*found.reasons, *general])
 
     def _row(self, analysis_id: int) -> Row | None:
         if abs(analysis_id) > _LARGEST_ID:
@@ -66,10 +91,7 @@ class Explainer:
         return _explanation(row, list(self._reasons(row)))
 
     def _whole(self, row: Row) -> Explanation:
-        """With what holds up the pipeline as a whole, which an event says only once."""
-        general = waiting.for_manager(self._db) if row.state in UNFINISHED else ()
-        retracted = [explain_events.RETRACTED] if row.is_retracted else []
-        return _explanation(row, [*retracted, *self._reasons(row), *general])
+        return _explanation(row, [*[RETRACTED] * bool(row.is_retracted), *self._reasons(row)])
 
     def _reasons(self, row: Row) -> Iterator[Reason]:
         kind = self._configuration.type(row.analysis_type)
@@ -87,6 +109,10 @@ class Explainer:
         else:
             yield from waiting.for_slot(self._db, row)
         yield from _siblings(self._db, row) if row.is_current else [_supersession(self._db, row)]
+
+
+def _waits(found: Explanation) -> bool:
+    return any(reason.code in _WAITS for reason in found.reasons) or any(map(_waits, found.parts))
 
 
 def _explanation(row: Row, reasons: list[Reason]) -> Explanation:

@@ -15,6 +15,8 @@ Code = Literal[
     "parent",
     "position",
     "sky_map",
+    "event",
+    "observation",
     "deadline",
     "retry",
     "slot",
@@ -50,13 +52,16 @@ class Reason:
     spans: Sequence[tuple[datetime, datetime]] = ()  # all that are missing of that data type
 
 
+RETRACTED = Reason("retracted", "The event was retracted.")
+
+
 @dataclass(frozen=True)
 class Explanation:
-    """An event has a part for each type, and a type one for an analysis in each state."""
+    """An event or observation has a part for each type, and a type one for each state."""
 
-    subject: Literal["analysis", "event", "type"]
-    id: int | None  # of the analysis or the event
-    name: str  # the analysis type, or the event's trigger id
+    subject: Literal["analysis", "event", "observation", "type"]
+    id: int | None
+    name: str  # of the analysis type or observation, or the event's trigger id
     headline: str
     reasons: Sequence[Reason]
     parts: Sequence["Explanation"] = ()

@@ -73,14 +73,14 @@ def _read_url(url: str) -> tuple[str, dict[str, Any]]:
         "host": address.hostname,
         "port": port or 3306,
         "user": unquote(address.username or ""),
-        "password": unquote(address.password or "").encode(),
+        "password": unquote(address.password or ""),
         "database": unquote(address.path[1:]),
         "unix_socket": query.get("unix_socket"),
         "ssl": ssl or None,
     }
 
 
-class _Connection(pymysql.Connection):  # type: ignore[type-arg]
+class _Connection(pymysql.Connection):
     largest_query = 2**30
 
     def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
@@ -101,9 +101,10 @@ class MySQL(Database):
 
     def __init__(self, url: str, password: str | None = None) -> None:
         self.label, options = _read_url(url)
+        options["password"] = (password or options["password"]).encode()
         try:
             self.connection = _Connection(
-                **options | ({"password": password.encode()} if password else {}),
+                **options,
                 charset="utf8mb4",
                 connect_timeout=5,
                 read_timeout=_ANSWER_TIMEOUT_S,

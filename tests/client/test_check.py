@@ -234,3 +234,9 @@ def test_a_filter_may_name_a_type_that_another_pipeline_forwards(rta, tmp_path):
         only(deep, "warning", "unknown analysis type 'minutes'")
         rta.db.insert("analysis_type_forward", analysis_type="minutes", pipeline="deep")
         assert deep.check() == []
+
+
+def test_names_that_differ_only_in_the_case_of_an_accent(rta):
+    rta.define("été", **ON_DATA)
+    rta.define("ÉTÉ", **ON_DATA)
+    only(rta.pipeline, "mistake", "differ only in case", "table analysis_type")

@@ -266,10 +266,13 @@ def test_one_name_for_several_things(rta):
 @pytest.mark.parametrize(
     ("subject", "message"),
     [
-        ("S230518g", "unknown trigger id 'S230518g'; the closest is 'S230518h'"),
-        (7, "unknown analysis id or trigger id '7'"),
-        ("9" * 19, "unknown analysis id or trigger id"),
-        ("²", "unknown trigger id"),
+        (
+            "S230518g",
+            "unknown analysis, event, observation or type 'S230518g'; the closest is 'S230518h'",
+        ),
+        (7, "unknown analysis, event, observation or type '7'"),
+        ("9" * 19, "unknown analysis"),
+        ("²", "unknown analysis"),
     ],
 )
 def test_an_unknown_subject(rta, subject, message):
@@ -297,3 +300,49 @@ def test_only_notifications_that_could_fill_its_window_are_cited(rta):
     rta.settle()
     [cited] = [r.text for r in rta.pipeline.why_analysis(1).reasons if r.code == "set_aside"]
     assert cited.startswith(f"Notification {near} of n5")
+
+
+def test_what_each_type_made_of_an_observation(pipeline):
+    rta = Driver(pipeline)
+    rta.define("fine", inputs=["n5"], window_s=10)
+    rta.define("aimed", inputs=["n5"], position="target")
+    rta.define("picky", inputs=["n5"], mode="wobble")
+    rta.define("hungry", inputs=["n5", "n6"])
+    rta.define("total", inputs=["n5"], windowing="observation")
+    rta.define("curve", "analyses", parents=["fine"], windowing="observation")
+    follow_up(rta)
+    rta.observe("Run7", 0)
+    rta.notify("n5", 0, 15, observation="run7")
+    rta.notify("n5", 0, 15, observation="run8")
+    rta.run()
+    rta.define("newer", inputs=["n5"])
+    [found] = rta.pipeline.why("run7")
+    assert found.headline == "Observation Run7 (since 2024-03-01 00:00:00 UTC)"
+    assert {part.name: [*said(part)] or part.headline for part in found.parts} == {
+        "fine": "fine: 1 pending, 1 succeeded",
+        "aimed": ["position"],
+        "picky": ["filter"],
+        "hungry": ["data"],
+        "total": ["observation"],
+        "curve": ["observation"],
+        "newer": ["late"],
+    }
+    assert "has not been announced" in said(rta.pipeline.why("run8")[0])["set_aside"]
+
+
+def test_a_type_by_its_name(rta):
+    rta.define("fine", inputs=["n5"], window_s=10)
+    rta.define("curve", "analyses", parents=["fine"], windowing="observation")
+    follow_up(rta, filters=[{"instrument": "LVK"}])
+
+    def of_type(name):
+        return said(rta.pipeline.why(name)[0])
+
+    assert of_type("fine")["data"] == "No data of n5 have come."
+    assert of_type("prompt")["event"] == "No alert has come."
+    rta.notify("n5", 0, 10)
+    rta.alert("S1", 0)
+    rta.run()
+    assert rta.pipeline.why("FINE")[0].headline == "fine: 1 succeeded"
+    assert "its data name none" in of_type("curve")["observation"]
+    assert "instrument is Fermi-GBM" in of_type("prompt")["filter"]

@@ -19,7 +19,9 @@ app = typer.Typer()
 def why(
     subject: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="An analysis's id or an event's trigger id."),
+        typer.Argument(
+            metavar="[ID]", help="An analysis's id, a trigger id, an observation or a type."
+        ),
     ] = None,
     analysis: Annotated[int | None, typer.Option(help="Only the analysis with this id.")] = None,
     event: Annotated[str | None, typer.Option(help="Only events with this trigger id.")] = None,
@@ -27,9 +29,9 @@ def why(
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say what an analysis waits for or what ended it, or what became of an event."""
+    """Say what an analysis waits for or what ended it, or why there is none."""
     if [subject, analysis, event].count(None) != 2:
-        raise InputError("give one analysis id or trigger id")
+        raise InputError("give one analysis id, trigger id, observation or analysis type")
     with open_pipeline(config, name) as pipeline:
         if analysis is not None:
             found = [pipeline.why_analysis(analysis)]
