@@ -10,7 +10,7 @@ from tests.logic.driver import Driver, seconds
 
 PAGE = Path(__file__).parents[2] / "docs" / "rules.md"
 BLOCK = re.compile(r"```(sql|text)\n(.*?)```", re.DOTALL)
-OPENING, *SECTIONS = PAGE.read_text().split("\n## ")
+OPENING, *SECTIONS = PAGE.read_text().split("\n### ")
 EXAMPLES = {text.partition("\n")[0]: text for text in SECTIONS if BLOCK.search(text)}
 
 
