@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from benchmarks.harness import DATA, Figure, peer_python
 from rtapipe import alerts, times
+from rtapipe.alerts import voevent
 from rtapipe.sky.maps import SkyMap
 
 # voevent-parse reads neither version 1.1 nor impossible dates.
@@ -23,7 +25,7 @@ MAPS = {
 }
 ROUNDS = 5
 
-Ask = Callable[[str, Sequence[Path], int], Any]
+Ask = Callable[..., Any]
 
 
 def timed(work: Callable[[Any], Any], inputs: Sequence[Any], repeats: int) -> tuple[float, Any]:
@@ -37,13 +39,16 @@ def parse(ask: Ask) -> Iterator[Figure]:
     paths = sorted((DATA / "alerts/voevent").glob("*.xml"))
     paths = [path for path in paths if not any(word in path.name for word in UNREADABLE)]
     contents = [path.read_bytes() for path in paths]
+    names = {name for raw in contents for name in re.findall(r'name="([^"]*)"', raw.decode())}
+    used = [name for name in names if name.lower() in voevent.PARAM_NAMES]  # as each spells them
     ours = library = direct = math.inf
     for _ in range(4 * ROUNDS):
         seconds, notices = timed(alerts.parse, contents, 5)
         ours, library = min(ours, seconds), min(library, ask("parse", paths, 5)[0])
-        seconds, event_times = ask("parse_directly", paths, 5)
-        direct = min(direct, seconds)
-        assert [notice.event_time for notice in notices] == list(map(times.micros, event_times))
+        for option in ("parse_directly", "parse_selectively"):
+            seconds, event_times = ask(option, paths, 5, used)
+            direct = min(direct, seconds)
+            assert [each.event_time for each in notices] == list(map(times.micros, event_times))
     note = f"{len(paths)} real VOEvents; the peer reads Params "
     yield Figure("parse", ours, "voevent-parse", min(library, direct), note + "by one lxml walk")
     yield Figure("parse_by_its_api", ours, "voevent-parse", library, note + "by its own functions")
@@ -66,9 +71,13 @@ def run() -> Iterator[Figure]:
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as peer:
 
-        def ask(name: str, paths: Sequence[Path], repeats: int) -> Any:
+        def ask(name: str, paths: Sequence[Path], repeats: int, used: Sequence[str] = ()) -> Any:
             assert peer.stdin and peer.stdout
-            print(json.dumps([name, list(map(str, paths)), repeats]), file=peer.stdin, flush=True)
+            print(
+                json.dumps([name, list(map(str, paths)), repeats, used]),
+                file=peer.stdin,
+                flush=True,
+            )
             return json.loads(peer.stdout.readline())
 
         yield from parse(ask)

@@ -1,7 +1,8 @@
 """LVK alerts as SCiMMA sends them: an Avro container with its schema and one record."""
 
+import dataclasses
 import io
-import itertools
+import zlib
 from typing import Any
 
 from rtapipe.alerts import documents
@@ -9,25 +10,34 @@ from rtapipe.alerts.statement import Statement
 from rtapipe.errors import InputError
 
 
-def read(raw: bytes) -> Statement:
-    import fastavro
-
+def read(raw: bytes, most_bytes: int) -> Statement:
     try:
-        reader = fastavro.reader(io.BytesIO(raw))
-        if reader.codec != "null":  # the size limit would not hold
-            raise InputError(
-                f"the Avro container is compressed ({reader.codec:.20}); LVK's are not"
-            )
-        documents.check_depth(reader.writer_schema)
-        _takes_space(reader.writer_schema, {})
-        records = list(itertools.islice(reader, 2))
+        record = _record(io.BytesIO(raw), most_bytes)
     except InputError:
         raise
     except Exception as error:  # fastavro has no common class for damaged input
         raise InputError(f"the Avro container is truncated or damaged: {error!r:.200}") from None
-    if len(records) != 1:
+    return dataclasses.replace(documents.from_document(record), format="avro")
+
+
+def _record(file: io.BytesIO, most_bytes: int) -> object:
+    """fastavro would decompress with no limit, so it is given the header and the block apart."""
+    import fastavro
+
+    header = fastavro.reader(file)
+    documents.check_depth(schema := header.writer_schema)
+    _takes_space(schema, {})
+    count: Any = fastavro.schemaless_reader(file, "long")
+    block: Any = fastavro.schemaless_reader(file, "bytes")
+    if count != 1 or file.read()[16:].strip():  # a block ends in a marker of 16 bytes
         raise InputError("the Avro container must hold exactly one record")
-    return documents.from_document(records[0])
+    if header.codec == "deflate":
+        block = zlib.decompressobj(-zlib.MAX_WBITS).decompress(block, most_bytes + 1)
+    elif header.codec != "null":
+        raise InputError(f"the Avro container is compressed with {header.codec:.20}, not deflate")
+    if len(block) > most_bytes:
+        raise InputError(f"the Avro record unpacks to over the limit of {most_bytes >> 20} MiB")
+    return fastavro.schemaless_reader(io.BytesIO(block), schema)
 
 
 def _takes_space(schema: Any, named: dict[str, bool | None]) -> bool:

@@ -7,11 +7,17 @@ from typing import Any
 
 from rtapipe.alerts import missions
 from rtapipe.alerts.notice import NotAnAlert
-from rtapipe.alerts.statement import Statement, coordinate, in_hertz, instant, number
+from rtapipe.alerts.statement import (
+    MAX_DEPTH,
+    TOO_DEEP,
+    Statement,
+    coordinate,
+    in_hertz,
+    instant,
+    number,
+)
 from rtapipe.errors import InputError
 
-MAX_DEPTH = 64
-_TOO_DEEP = f"the notice is nested deeper than the limit of {MAX_DEPTH} levels"
 _ROLES = {"test": "test", "injection": "test", "planned": "prediction", "commanded": "utility"}
 _GCN_DETAILS = ("classification", "properties", "p_astro", "event_name", "ref_ID", "pipeline")
 _LVK_DETAILS = (
@@ -24,7 +30,7 @@ def read(raw: bytes) -> Statement:
     try:
         document = json.loads(raw)
     except RecursionError:
-        raise InputError(_TOO_DEEP) from None
+        raise InputError(TOO_DEEP) from None
     except ValueError as error:
         raise InputError(f"the JSON is truncated or malformed: {error}") from None
     return from_document(document)
@@ -48,7 +54,7 @@ def check_depth(document: object) -> None:
         if not groups:
             return
         level = [item for g in groups for item in (g.values() if isinstance(g, dict) else g)]
-    raise InputError(_TOO_DEEP)
+    raise InputError(TOO_DEEP)
 
 
 def _text(value: object) -> str:
@@ -103,6 +109,7 @@ def _embed_map(stated: Statement, content: object) -> None:
 def _lvk(document: dict[str, Any]) -> Statement:
     event = _mapping(document.get("event"))
     stated = Statement(
+        format="json",
         kind=missions.kind_named("LVK", _text(document.get("alert_type"))),
         trigger_id=_text(document["superevent_id"]),
         event_time=_event_time(event.get("time")),
@@ -142,6 +149,7 @@ def _gcn(document: dict[str, Any]) -> Statement:
     is_retraction = text("alert_type").lower() == "retraction"
     notice_type = "retraction" if is_retraction else text("subtype", "pipeline", "alert_type")
     stated = Statement(
+        format="json",
         kind=missions.kind_named(sender, notice_type or schema),
         trigger_id=trigger_id,
         event_time=event_time,

@@ -48,6 +48,13 @@ _NUMBERS = {"signalness": "p_astro", "energy": "energy", "reliability": "reliabi
 _TEXTS = {"group": "group", "pipeline": "pipeline", "search": "search", "event_name": "event_name"}
 _TEXTS |= {"eventpage": "url", "eventpage_url": "url"}
 
+NAMES = (
+    *(*_IDS, *_GENERAL_IDS, *_SEQUENCES, *_MAPS, *_TESTS, *_RETRACTIONS, *_SIGNIFICANCES),
+    *(*_CLASSES.values(), *_PROPERTIES.values(), *_NUMBERS, *_TEXTS, "significant"),
+    *("run_id", "run_num", "event_num", "most_likely_index", "most_likely_prob"),
+)
+"""All that this module reads."""
+
 
 def first(fields: Fields, names: tuple[str, ...]) -> str | None:
     for name in names:

@@ -178,10 +178,3 @@ def kind_named(instrument: str, notice_type: str) -> Kind:
         _PUNCTUATION.sub("_", notice_type).strip("_").lower() or "notice",
         *_UNLISTED.get(instrument, (0, ErrorModel())),
     )
-
-
-def is_listed(kind: Kind) -> bool:
-    return kind in _LISTED
-
-
-_LISTED = frozenset(PACKET_TYPES.values())

@@ -10,7 +10,7 @@ class NotAnAlert(InputError):
     """A sound message that is about no event: a heartbeat, a transport message or a circular."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True)
 class Notice:
     """Times are Unix microseconds and angles are ICRS degrees. None: the notice has none."""
 
@@ -34,8 +34,12 @@ class Notice:
     """The rank of this kind of position among an event's notices; higher is better."""
     issued_at: int | None
     is_retraction: bool
-    fingerprint: str
-    """The same for copies of one notice, whatever their format or broker."""
+    format: str
+    """`voevent`, `text`, `json` or `avro`."""
+    sequence: float | None
+    """Its number among the event's notices, as its format counts them."""
+    continues: list[str] = field(repr=False)
+    """The IVORNs of earlier notices that it cites as being of the same event."""
     details: dict[str, Any]
     """Significance, classification and the like, as plain JSON values."""
     raw: bytes = field(repr=False)

@@ -21,7 +21,7 @@ def parse(raw: bytes) -> Notice:
     _check_size(len(raw), MAX_NOTICE_BYTES)
     body = raw.removeprefix(codecs.BOM_UTF8).lstrip()
     if body.startswith(b"Obj\x01"):
-        return to_notice(avro.read(body), raw)
+        return to_notice(avro.read(body, MAX_NOTICE_BYTES), raw)
     if body.startswith((b"{", b"[")):
         return to_notice(documents.read(body), raw)
     if not body:

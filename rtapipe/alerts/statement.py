@@ -1,6 +1,5 @@
 """What a notice states, in any format, and the rules that make a `Notice` of it."""
 
-import hashlib
 import math
 import re
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ from rtapipe.alerts.notice import Notice
 from rtapipe.errors import InputError
 
 MAX_NAME_LENGTH = 128
+MAX_DEPTH = 64
+TOO_DEEP = f"the notice is nested deeper than the limit of {MAX_DEPTH} levels"
 YEAR_S = 365.25 * 86_400
 
 _TJD_ZERO = times.parse("1968-05-24")
@@ -21,6 +22,7 @@ _MOCK_LVK_ID = re.compile(r"(MS|TS|M|T|H)\d")
 
 @dataclass(slots=True)
 class Statement:
+    format: str
     kind: missions.Kind
     trigger_id: str
     event_time: int | None = None
@@ -37,6 +39,7 @@ class Statement:
     far_hz: float | None = None
     skymap_uri: str | None = None
     skymap_bytes: bytes | None = None
+    continues: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
 
 
@@ -107,9 +110,6 @@ def to_notice(stated: Statement, raw: bytes) -> Notice:
         if stated.containment and 0.01 < stated.containment < 1:
             errors = errors._replace(level=stated.containment)
         radius90_deg, details["error_level"] = errors.radius90_deg(error_deg), errors.level
-    identity = (kind.instrument.lower(), trigger_id, kind.notice_type, role, is_retraction)
-    version = _lvk_version(stated) if kind.instrument == "LVK" else _version(stated)
-    place = _place(ra_deg, dec_deg, error_deg)
     return Notice(
         instrument=kind.instrument,
         trigger_id=trigger_id,
@@ -126,7 +126,9 @@ def to_notice(stated: Statement, raw: bytes) -> Notice:
         precedence=kind.precedence,
         issued_at=stated.issued_at,
         is_retraction=is_retraction,
-        fingerprint=hashlib.sha256(ascii((identity, version, place)).encode()).hexdigest(),
+        format=stated.format,
+        sequence=stated.sequence,
+        continues=stated.continues,
         details=details,
         raw=raw,
     )
@@ -141,36 +143,3 @@ def _position(stated: Statement) -> tuple[float | None, float | None, float | No
         stated.details["problem"] = f"RA {ra}, Dec {dec} is no position on the sky"
         return None, None, None
     return ra % 360, dec, error
-
-
-def _place(ra_deg: float | None, dec_deg: float | None, error_deg: float | None) -> str | None:
-    """A position to the digits that every format keeps for one of its precision."""
-    if ra_deg is None:
-        return None
-    error_deg = error_deg or 0
-    digits = 2 if error_deg >= 0.1 else 3 if error_deg >= 0.01 else 4
-    return f"{ra_deg:.{digits}f} {dec_deg:.{digits}f} {error_deg:.{min(digits, 3)}f}"
-
-
-def _version(stated: Statement) -> object:
-    """What, besides the position, tells one notice of a kind from the next."""
-    tenths = stated.event_time and stated.event_time // (times.SECOND // 10)
-    if stated.sequence is not None or missions.is_listed(stated.kind):
-        return tenths, stated.sequence or 0.0
-    return tenths, stated.issued_at, stated.skymap_uri, sorted(stated.details.items())
-
-
-def _lvk_version(stated: Statement) -> object:
-    """LVK's VOEvents are numbered and link their map; its JSON is dated and embeds it.
-
-    They share nothing that tells two updates apart, and losing one is worse than keeping a copy.
-    So only the kinds that are sent once, give or take a reissue, match across the two.
-    """
-    if stated.kind.notice_type == "retraction":
-        return None
-    content = (stated.event_time or 0) // times.SECOND, f"{stated.far_hz or 0:.3e}"
-    if stated.kind.notice_type == "initial":
-        return content, (stated.issued_at or 0) // (600 * times.SECOND)
-    if stated.sequence is not None:
-        return content, stated.sequence, stated.skymap_uri
-    return content, stated.issued_at, hashlib.sha256(stated.skymap_bytes or b"").hexdigest()

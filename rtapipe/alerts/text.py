@@ -40,6 +40,7 @@ def read(raw: bytes) -> Statement:
     if not (trigger_id := fields.trigger_id(words) or (event_time and times.iso(event_time))):
         raise InputError("the text notice has neither a trigger number nor an event time")
     stated = Statement(
+        format="text",
         kind=_kind(lines["notice_type"]),
         trigger_id=trigger_id,
         event_time=event_time,
@@ -51,6 +52,8 @@ def read(raw: bytes) -> Statement:
     fields.fill(stated, words)
     if likely := re.match(r"(\d{1,3})%(.+)", lines.get("most_likely", "")):
         stated.details["classification"] = {likely[2].strip(): int(likely[1]) / 100}
+    if group := lines.get("group_type", "").partition("=")[2].strip():
+        stated.details["group"] = group
     _fill_position(stated, lines, words)
     return stated
 

@@ -1,27 +1,33 @@
-"""VOEvent 1.1 and 2.0. Their namespaces differ, so elements are matched by local name."""
+"""VOEvent 1.1 and 2.0."""
 
 import re
 from math import degrees
 
-from lxml import etree
+from pugixml import pugi
 
 from rtapipe import times
-from rtapipe.alerts import fields, missions
+from rtapipe.alerts import fields, markup, missions
 from rtapipe.alerts.notice import NotAnAlert
 from rtapipe.alerts.statement import Statement, coordinate, from_tjd, in_hertz, instant, number
 from rtapipe.errors import InputError
 
-_PARSER = etree.XMLParser(
-    resolve_entities=False,
-    no_network=True,
-    remove_comments=True,
-    remove_blank_text=True,
-    collect_ids=False,
+_TYPES = ("alerttype", "alert_type", "notice_type")
+_OWN = ("packet_type", "far", "containment_probability", "coords_string", "mission", "instrument")
+PARAM_NAMES = (*_OWN, *_TYPES, *fields.NAMES)
+_PARAMS = markup.params(markup.among(PARAM_NAMES))
+_DAYS = markup.params("contains({0}, '_tjd') or contains({0}, '_sod')")
+_UNITS = markup.params("string-length(@name) = 3", "@unit")
+_ELEMENTS = "Date AuthorIVORN AstroCoords ISOTime Position2D C1 C2 Error2Radius"
+_TEXTS = markup.Pairs(
+    f"[contains('{_ELEMENTS}', local-name())]",
+    "local-name()",
+    "normalize-space(concat(@coord_system_id, @unit[../*], text()))",
 )
-_TEXTS = ("Date", "AuthorIVORN", "ISOTime", "C1", "C2", "Error2Radius", "EventIVORN")
-# A coordinate system is a time scale, a frame and an origin: UTC-FK5-GEO.
-_ATTRIBUTES = {"AstroCoords": "coord_system_id", "Position2D": "unit"}
-_ELEMENTS = [f"{{*}}{name}" for name in (*_TEXTS, *_ATTRIBUTES)]
+_CITATIONS = markup.Pairs("[local-name() = 'EventIVORN']", "normalize-space()", "@cite")
+_ROOT = pugi.XPathQuery(
+    "concat(local-name(/*), '\t', normalize-space(/*/@role), '\t', normalize-space(/*/@ivorn))"
+)
+
 _AHEAD_OF_TAI_S = {"TT": 32.184, "TDB": 32.184, "TAI": 0, "GPS": -19}
 _ROLES = ("observation", "test", "prediction", "utility")
 _HEARTBEAT_PACKETS = (3, 4, 142, 143)
@@ -30,81 +36,49 @@ _ID_IN_IVORN = re.compile(r"^([A-Z]{1,2}\d{6}[a-z]*)-\d+-|^(sb\d+)_|_(\d{6,9})[_
 
 
 def read(raw: bytes) -> Statement:
-    root = _root(raw)
-    params, far_unit = _params(root)
-    packet_type = number(params.get("packet_type"))
+    try:
+        return _read(markup.load(raw))
+    except UnicodeDecodeError:
+        raise InputError("the XML is not UTF-8, and declares no ISO-8859-1") from None
+
+
+def _read(document: pugi.XMLDocument) -> Statement:
+    root, role, ivorn = _ROOT.evaluate_string(document).split("\t")
+    if root == "Transport":
+        raise NotAnAlert(f"this is a transport message ({role:.20}), not an alert")
+    if root != "VOEvent":
+        raise InputError(f"the XML is not a VOEvent: its root is <{root:.40}>")
+    params = _PARAMS(document)
+    packet_type = number(params.get("packet_type")) or 0
     if packet_type in _HEARTBEAT_PACKETS:
         raise NotAnAlert("this is a heartbeat, not an alert")
-    if not (ivorn := root.get("ivorn", "").strip()):
+    if not ivorn:
         raise InputError("the VOEvent has no ivorn")
-    texts, cited, retracts = _texts(root)
 
-    role = root.get("role", "observation").strip().lower()
+    texts, citations = _TEXTS(document), _CITATIONS(document)
+    role, stated_id = role.lower() or "observation", fields.trigger_id(params)
     stated = Statement(
-        kind=missions.PACKET_TYPES.get(int(packet_type or 0)) or _kind(ivorn, texts, params),
-        trigger_id=fields.trigger_id(params) or _id_from_ivorns(ivorn, cited),
+        "voevent",
+        missions.PACKET_TYPES.get(int(packet_type)) or _kind(ivorn, texts, params),
+        stated_id or _id_from_ivorns(ivorn, citations),
         issued_at=instant(texts.get("Date")),
         role=role if role in _ROLES else "utility",
-        is_retraction=retracts,
-        far_hz=in_hertz(number(params.get("far")), far_unit),
-        containment=number(params.get("containment_probability")),
     )
     fields.fill(stated, params)
     stated.details["ivorn"] = ivorn
-    if retracts:
-        stated.details["retracts"] = cited
+    if "far" in params:
+        stated.far_hz = in_hertz(number(params["far"]), _UNITS(document).get("far", ""))
+    if citations:
+        _fill_citations(stated, ivorn, citations, has_id=bool(stated_id))
     if stated.kind.instrument == "LVK":  # GCN rewrites Pkt_Ser_Num, but not the IVORN's number
         stated.sequence = number(ivorn.rpartition("-")[0].rpartition("-")[2])
-    stated.event_time = _event_time(texts, params, stated.issued_at)
+    # A coordinate system is a time scale, a frame and an origin: UTC-FK5-GEO.
+    system = texts.get("AstroCoords", "").upper()
+    stated.event_time = _stated_time(texts, system) or _from_day(document, texts, stated.issued_at)
     if "C1" in texts and params.get("coords_string", "source_object") == "source_object":
-        _fill_position(stated, texts)
+        _fill_position(stated, texts, system)
+        stated.containment = number(params.get("containment_probability"))
     return stated
-
-
-def _root(raw: bytes) -> etree._Element:
-    try:
-        root = etree.fromstring(raw, _PARSER)
-    except etree.XMLSyntaxError as error:
-        if "depth" in error.msg:
-            raise InputError("the XML is nested deeper than the limit of 256 levels") from None
-        raise InputError(f"the XML is truncated or malformed: {error.msg}") from None
-    if root.getroottree().docinfo.internalDTD is not None:
-        raise InputError("the XML has a DOCTYPE, which could define entities; notices have none")
-    name = str(root.tag).rpartition("}")[2]
-    if name == "Transport":
-        raise NotAnAlert(f"this is a transport message ({root.get('role')!s:.20}), not an alert")
-    if name != "VOEvent":
-        raise InputError(f"the XML is not a VOEvent: its root is <{name:.40}>")
-    return root
-
-
-def _params(root: etree._Element) -> tuple[dict[str, str], str]:
-    """Params by lower-case name, from any Group, and the unit of FAR. The first of a name wins."""
-    params: dict[str, str] = {}
-    far_unit = ""
-    for param in root.iter("{*}Param"):
-        name = param.get("name", "").lower()
-        if name not in params:
-            params[name] = param.get("value") or param.findtext("{*}Value") or ""
-            if name == "far":
-                far_unit = param.get("unit", "")
-    return params, far_unit
-
-
-def _texts(root: etree._Element) -> tuple[dict[str, str], list[str], bool]:
-    """What the first element of each name says, the IVORNs cited, and whether one is retracted."""
-    texts: dict[str, str] = {}
-    cited, retracts = [], False
-    for element in root.iter(_ELEMENTS):
-        name = str(element.tag).rpartition("}")[2]
-        if name == "EventIVORN":
-            cited.append((element.text or "").strip())
-            retracts |= element.get("cite", "").lower() == "retraction"
-        elif name in _ATTRIBUTES:
-            texts.setdefault(name, element.get(_ATTRIBUTES[name], "").upper())
-        else:
-            texts.setdefault(name, (element.text or "").strip())
-    return texts, cited, retracts
 
 
 def _kind(ivorn: str, texts: dict[str, str], params: dict[str, str]) -> missions.Kind:
@@ -126,8 +100,7 @@ def _kind(ivorn: str, texts: dict[str, str], params: dict[str, str]) -> missions
         sender, words = missions.instrument_name(mission, instrument), []
     named = missions.squashed(sender)
     from_ivorn = " ".join(word for word in words if word.lower() not in named)
-    notice_type = fields.first(params, ("alerttype", "alert_type", "notice_type"))
-    return missions.kind_named(sender, notice_type or from_ivorn)
+    return missions.kind_named(sender, fields.first(params, _TYPES) or from_ivorn)
 
 
 def _known_sender(
@@ -139,32 +112,51 @@ def _known_sender(
     return next(filter(None, map(missions.known_name, [*spellings, "".join(author), *names])), None)
 
 
-def _id_from_ivorns(ivorn: str, cited: list[str]) -> str:
+def _id_from_ivorns(ivorn: str, citations: dict[str, str]) -> str:
     """With no id among the Params, a notice belongs to the earliest that it cites in its stream."""
     stream = ivorn.partition("#")[0] + "#"
-    relatives = [other for other in cited if other.startswith(stream)] or [ivorn]
+    relatives = [other for other in citations if other.startswith(stream)] or [ivorn]
     local = min(relatives, key=lambda other: (len(other), other)).rpartition("#")[2]
     found = _ID_IN_IVORN.search(local)
     return found[found.lastindex or 0] if found else local
 
 
-def _event_time(texts: dict[str, str], params: dict[str, str], issued_at: int | None) -> int | None:
-    if (stated := instant(texts.get("ISOTime"))) is not None:
-        ahead = _AHEAD_OF_TAI_S.get(texts.get("AstroCoords", "").partition("-")[0])
-        return stated if ahead is None else times.tai_to_utc(stated - times.micros(ahead))
-    day = next((name for name in params if name.endswith("_tjd")), "")
+def _fill_citations(stated: Statement, ivorn: str, citations: dict[str, str], has_id: bool) -> None:
+    """Nobody can supersede or retract a notice of another authority."""
+    stream = ivorn.partition("#")[0]
+    authority = "/".join(stream.split("/")[:3])
+    for other, cite in reversed(citations.items()):
+        cite = cite.strip().lower()
+        stated.is_retraction |= cite == "retraction"
+        if cite in ("retraction", "supersedes"):
+            if other.startswith((f"{authority}/", f"{authority}#")):
+                stated.continues += [other]
+        elif not has_id and other.startswith(f"{stream}#"):
+            stated.continues += [other]
+
+
+def _stated_time(texts: dict[str, str], system: str) -> int | None:
+    stated, ahead = instant(texts.get("ISOTime")), _AHEAD_OF_TAI_S.get(system.partition("-")[0])
+    if stated is None or ahead is None:
+        return stated
+    return times.tai_to_utc(stated - times.micros(ahead))
+
+
+def _from_day(document: pugi.XMLDocument, texts: dict[str, str], issued: int | None) -> int | None:
+    params = _DAYS(document)
+    day = next((name for name in reversed(params) if name.endswith("_tjd")), "")
     if not day and texts.get("ISOTime"):
         raise InputError(f"the event time {texts['ISOTime']!r:.40} is not an ISO time")
     second = params.get(day.removesuffix("tjd") + "sod")
-    return from_tjd(number(params.get(day)), number(second), issued_at)
+    return from_tjd(number(params.get(day)), number(second), issued)
 
 
-def _fill_position(stated: Statement, texts: dict[str, str]) -> None:
-    if "GAL" in (system := texts.get("AstroCoords", "")) or "FK4" in system or "ECL" in system:
+def _fill_position(stated: Statement, texts: dict[str, str], system: str) -> None:
+    if "GAL" in system or "FK4" in system or "ECL" in system:
         raise InputError(f"the position is in {system:.40}; only ICRS and FK5 are read")
     unit = texts.get("Position2D", "").partition(" ")[0]
-    if (scale := _DEGREES.get(unit.removesuffix("S"))) is None:
-        raise InputError(f"the position is in the unknown unit {unit.lower()!r:.40}")
+    if (scale := _DEGREES.get(unit.upper().removesuffix("S"))) is None:
+        raise InputError(f"the position is in the unknown unit {unit!r:.40}")
     stated.ra_deg, stated.dec_deg, stated.error_deg = [
         (value := coordinate(name, texts.get(name))) and value * scale
         for name in ("C1", "C2", "Error2Radius")

@@ -37,6 +37,8 @@ class Announcement:
     dec_deg: float | None = None
     radius90_deg: float | None = None
     significance: float | None = None
+    """In sigma."""
+    is_after_trials: bool = False
     duration_s: float | None = None
     far_hz: float | None = None
     follows_instrument: str | None = None
@@ -60,6 +62,16 @@ class Announcement:
     def alert_type(self) -> str:
         return "retraction" if self.is_retraction else "update" if self.sequence > 1 else "initial"
 
+    def _remarks(self) -> str:
+        """GCN's core schemas have fields for a rate's or an image's SNR, but none for these."""
+        remarks = [self.description] if self.description else []
+        if self.significance is not None:
+            trials = " after trials" * self.is_after_trials
+            remarks.append(f"Significance: {self.significance:.1f} sigma{trials}.")
+        if self.duration_s is not None:
+            remarks.append(f"Duration: {self.duration_s:g} s.")
+        return " ".join(remarks)
+
     def to_gcn_json(self) -> bytes:
         document = {
             "$schema": _GCN_SCHEMA,
@@ -73,12 +85,10 @@ class Announcement:
             "ra": self.ra_deg,
             "dec": self.dec_deg,
             "ra_dec_error": None if self.ra_deg is None else self.radius90_deg,
-            "rate_snr": self.significance,
-            "rate_duration": self.duration_s,
             "far": self.far_hz,
             "ref_instrument": self.follows_instrument,
             "ref_ID": self.follows_trigger_id,
-            "additional_info": self.description,
+            "additional_info": self._remarks() or None,
         }
         return json.dumps({k: v for k, v in document.items() if v is not None}, indent=2).encode()
 
@@ -94,8 +104,8 @@ class Announcement:
             cite = "retraction" if self.is_retraction else "supersedes"
             earlier = (E.EventIVORN(f"{ivorn}{n}", cite=cite) for n in range(1, self.sequence))
             root.append(E.Citations(*earlier))
-        if self.description:
-            root.append(E.Description(self.description))
+        if remarks := self._remarks():
+            root.append(E.Description(remarks))
         return etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)
 
     def _what(self) -> etree._Element:

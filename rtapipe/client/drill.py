@@ -3,12 +3,14 @@
 import dataclasses
 import secrets
 import time
+from collections import Counter
 from dataclasses import dataclass
 
 from rtapipe import alerts, times
 from rtapipe.alerts.writing import Announcement
 from rtapipe.client.pipeline import Pipeline
 from rtapipe.errors import UnavailableError
+from rtapipe.logic import requests, states
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 
@@ -63,13 +65,14 @@ def run(
     event = _event(db, trigger_id)
     scope = event and f"event {event.id}"
     reached |= _stages(db, event, scope) | _message_stages(db, trigger_id)
-    sql = "SELECT state, COUNT(*) FROM analysis WHERE scope = :scope AND is_current = 1"
-    states = dict(db.all(f"{sql} GROUP BY state", scope=scope))
-    problems = _problems(db, trigger_id, states) if event else ["the manager did not read it"]
-    if states.keys() & UNFINISHED:  # a rehearsal leaves no work behind
-        pipeline.cancel(trigger_id=trigger_id)
+    analyses = db.all("SELECT * FROM analysis WHERE scope = :it AND is_current = 1", it=scope)
+    problems = (
+        _problems(pipeline, trigger_id, analyses) if event else ["the manager did not read it"]
+    )
+    counts = dict(Counter(analysis.state for analysis in analyses))
+    _call_off(db, scope)
     stages = [Stage(name, at and (at - began) / times.SECOND) for name, at in reached.items()]
-    return Drill(trigger_id, sender, stages, states, problems)
+    return Drill(trigger_id, sender, stages, counts, problems)
 
 
 def _filter(db: Database, instrument: str | None) -> Row:
@@ -155,12 +158,24 @@ def _message_stages(db: Database, trigger_id: str) -> dict[str, int | None]:
     return written | {f"delivered to {row.recipient}": row.sent_us for row in rows}
 
 
-def _problems(db: Database, trigger_id: str, states: dict[str, int]) -> list[str]:
-    problems = [] if states else ["no analysis type followed it"]
-    if amiss := [f"{count} {state}" for state, count in states.items() if state != "succeeded"]:
-        problems.append(f"analyses did not succeed ({', '.join(amiss)})")
+def _call_off(db: Database, scope: str | None) -> None:
+    """A rehearsal leaves no work behind."""
+    with db.transaction(exclusive=True):
+        left = states.unfinished(db, "scope = :scope", scope=scope)
+        requests.cancel(db, left)
+        db.update("analysis", [each.id for each in left], reason="its drill had ended")
+
+
+def _problems(pipeline: Pipeline, trigger_id: str, analyses: list[Row]) -> list[str]:
+    problems = [] if analyses else ["no analysis type followed it"]
+    for state in sorted({analysis.state for analysis in analyses} - {"succeeded"}):
+        amiss = [analysis for analysis in analyses if analysis.state == state]
+        reasons = pipeline.why_analysis(amiss[0].id).reasons
+        why = " ".join(each.text for each in reasons if each.code != "deadline").rstrip(".")
+        which = f"analysis {amiss[0].id} ({amiss[0].analysis_type})"
+        problems.append(f"{len(amiss):,} {state}, such as {which}: {why}")
     sql = "SELECT recipient, error FROM outbox WHERE trigger_id = :id AND sent_us IS NULL"
     return problems + [
         f"{name} was not told: {error or 'no answer in time'}"
-        for name, error in db.all(sql, id=trigger_id)
+        for name, error in pipeline.db.all(sql, id=trigger_id)
     ]

@@ -5,12 +5,16 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from rtapipe import times
+from rtapipe.client import publishing
 from rtapipe.errors import InputError
+from rtapipe.logic.rules.events import world
 from rtapipe.messages import links as _links
 from rtapipe.messages import regions
 from rtapipe.messages.links import Link
+from rtapipe.messages.publishing import Publication
 from rtapipe.messages.regions import Field, Observability, Observed, Window
 from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import ORIGINS
 
 if TYPE_CHECKING:
     from rtapipe.sky.maps import SkyMap
@@ -48,22 +52,21 @@ class Report:
     area90_deg2: float | None
     far_hz: float | None
     analyses: dict[str, int]  # the current ones, by state
-    detections: list[str]  # the trigger ids of what they found
+    detections: list[Publication]  # what they found, or the detection that the event is
     links: list[Link]
     observability: list[Observability]
     observed: list[Observed]
 
 
 def find(db: Database, trigger_id: str, instrument: str | None = None) -> int:
-    """The id of the event with this trigger id; a real one goes before a test."""
+    """The id of the event with this trigger id; the most real one, if rehearsals share it."""
     rows = db.all(
-        """SELECT DISTINCT e.id, e.instrument, e.is_test
+        """SELECT DISTINCT e.id, e.instrument, e.is_test, e.origin
         FROM event e JOIN notice n ON n.event_id = e.id
         WHERE e.trigger_id = :trigger_id AND (:instrument IS NULL OR n.instrument = :instrument)""",
         trigger_id=trigger_id.strip(),
         instrument=instrument,
     )
-    rows = [each for each in rows if not each.is_test] or rows
     if not rows:
         sender = f" of {instrument}" if instrument else ""
         hint = (
@@ -72,10 +75,15 @@ def find(db: Database, trigger_id: str, instrument: str | None = None) -> int:
             else ""
         )
         raise InputError(f"no event{sender} has the trigger id {trigger_id!r}{hint}")
-    if len(rows) > 1:
+    best = min(map(_unreality, rows))
+    if len(rows := [each for each in rows if _unreality(each) == best]) > 1:
         senders = ", ".join(sorted(each.instrument for each in rows))
         raise InputError(f"several events are called {trigger_id}; name an instrument: {senders}")
     return int(rows[0].id)
+
+
+def _unreality(event: Row) -> tuple[bool, int]:
+    return bool(event.is_test), ORIGINS.index(world(event.origin)[0])
 
 
 def row(db: Database, event_id: int) -> Row:
@@ -108,8 +116,6 @@ def report(db: Database, event_id: int) -> Report:
     event, where = row(db, event_id), region(db, event_id)
     scope = f"event {event_id}"
     states = "SELECT state, COUNT(*) FROM analysis WHERE scope = :scope AND is_current = 1"
-    found = """SELECT DISTINCT d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
-        WHERE a.scope = :scope AND d.unconfirmed = 0 ORDER BY d.trigger_id"""
     return Report(
         id=event.id,
         instrument=event.instrument,
@@ -125,7 +131,7 @@ def report(db: Database, event_id: int) -> Report:
         area90_deg2=None if where is None else where.area_deg2(0.9),
         far_hz=event.far_hz,
         analyses=dict(db.all(f"{states} GROUP BY state", scope=scope)),
-        detections=db.column(found, scope=scope),
+        detections=publishing.of_event(db, event_id),
         links=links(db, event_id),
         observability=regions.observability(db, event),
         observed=regions.observed(db, event),

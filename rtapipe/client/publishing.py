@@ -1,17 +1,38 @@
 """The notices of our own detections: which there are, and a person's word on them."""
 
 from rtapipe.client.pipeline import Pipeline
-from rtapipe.errors import InputError
-from rtapipe.messages import publishing
+from rtapipe.errors import ConfigurationError, InputError
+from rtapipe.messages import config, publishing
 from rtapipe.messages.publishing import Decision, Publication
 from rtapipe.model import Database
+from rtapipe.settings import Settings
 
-__all__ = ["Decision", "Publication", "approve", "of_event", "publications", "retract"]
+__all__ = [
+    "Decision",
+    "Publication",
+    "approve",
+    "is_set_up",
+    "of_event",
+    "publications",
+    "retract",
+]
 
-# Real detections that stand and have no decision; and lost ones whose notice is still out.
-_NEEDS_PERSON = """role = 'observation' AND origin IN ('live', 'backfill') AND COALESCE(
+# A quick sieve: real detections that stand and have no decision; and published ones that are
+# lost, or whose event is retracted or is one of ours, which may follow a retracted one.
+_NEEDS_PERSON = """role = 'observation' AND origin IN ('live', 'backfill') AND CASE COALESCE(
     (SELECT state FROM publication p WHERE p.trigger_id = d.trigger_id ORDER BY p.id DESC LIMIT 1),
-    'waiting') = CASE WHEN unconfirmed = 1 THEN 'published' ELSE 'waiting' END"""
+    'waiting') WHEN 'waiting' THEN unconfirmed = 0 WHEN 'published' THEN unconfirmed = 1 OR EXISTS (
+        SELECT 1 FROM analysis a JOIN event e ON e.id = a.event_id WHERE a.id = d.analysis_id
+        AND (e.is_retracted = 1 OR (e.detected_by IS NOT NULL AND e.trigger_id <> d.trigger_id))
+    ) ELSE 0 END"""
+
+
+def is_set_up(settings: Settings) -> bool:
+    """Whether the settings name a broker to publish to."""
+    try:
+        return config.read(settings).kafka is not None
+    except ConfigurationError:
+        return False
 
 
 def publications(
@@ -38,22 +59,24 @@ def publications(
 
 def of_event(db: Database, event_id: int) -> list[Publication]:
     """That of an internal event itself, and those of what an event's analyses found."""
-    trigger_ids = db.column(
-        """SELECT d.trigger_id FROM event e JOIN detection d ON d.trigger_id = e.trigger_id
-            WHERE e.id = :id AND e.detected_by IS NOT NULL
-        UNION SELECT d.trigger_id FROM analysis a JOIN detection d ON d.analysis_id = a.id
-            WHERE a.scope = :scope""",
-        id=event_id,
-        scope=f"event {event_id}",
-    )
+    sql = """SELECT d.trigger_id FROM event e JOIN detection d ON d.trigger_id = e.trigger_id
+        WHERE e.id = :id AND e.detected_by IS NOT NULL"""
+    trigger_ids = {*db.column(sql, id=event_id), *publishing.led_to(db, event_id)}
     return [publishing.describe(db, trigger_id) for trigger_id in sorted(trigger_ids)]
 
 
-def approve(pipeline: Pipeline, trigger_id: str, who: str) -> Publication:
-    """Publish a detection. The manager hands it to Kafka within five seconds."""
-    with pipeline.db.transaction(exclusive=True):
-        publishing.approve(pipeline.db, pipeline.settings, trigger_id, _named(who))
-    return publishing.describe(pipeline.db, trigger_id)
+def approve(
+    pipeline: Pipeline, trigger_id: str, who: str, *, despite_retraction: bool = False
+) -> Publication:
+    """Publish a detection. The manager hands it to Kafka within five seconds.
+
+    One that follows a retracted event is refused, unless `despite_retraction` says that it stands
+    on its own. Its notice, or an update of it, then no longer names that event.
+    """
+    db = pipeline.db
+    with db.transaction(exclusive=True):
+        publishing.approve(db, pipeline.settings, trigger_id, _named(who), despite_retraction)
+    return publishing.describe(db, trigger_id)
 
 
 def retract(

@@ -4,16 +4,17 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from rtapipe import alerts, times
-from rtapipe.alerts import NotAnAlert, Notice
-from rtapipe.client import inputs
+from rtapipe.alerts import NotAnAlert, Notice, copies
+from rtapipe.client import notices
 from rtapipe.errors import InputError
-from rtapipe.logic.rules.coverage import digest
+from rtapipe.logic.notices import sky_map_key
 from rtapipe.model import Database, Row
 
 Outcome = Literal["stored", "copies", "unreadable", "ignored"]
@@ -55,52 +56,23 @@ def store(
     db: Database, messages: Sequence[Message], home: Path, feed: str, origin: str
 ) -> list[Outcome]:
     """Inside a transaction, keep each message once, as an alert or as unreadable."""
+    notices.take_turn(db)  # before a savepoint, whose rollback might give the turn up
     outcomes: list[Outcome] = []
-    for are_plain, group in groupby(messages, _is_plain):
+    for are_notices, group in groupby(messages, lambda each: isinstance(each.parsed, Notice)):
         run = list(group)
-        together = are_plain and len(run) > 1 and _store_together(db, run, home, feed, origin)
-        outcomes += together or [_store_one(db, each, home, feed, origin) for each in run]
+        if are_notices and len(run) > 1:  # together, since each statement costs a round trip
+            with suppress(*_REFUSALS):
+                outcomes += _add(db, run, home, feed, origin)
+                continue
+        outcomes += [_store_one(db, each, home, feed, origin) for each in run]
     return outcomes
-
-
-def _is_plain(message: Message) -> bool:
-    notice = message.parsed
-    is_small = len(message.raw) <= inputs.MAX_ROW_BYTES
-    return isinstance(notice, Notice) and is_small and not notice.skymap_bytes
-
-
-def _store_together(
-    db: Database, messages: list[Message], home: Path, feed: str, origin: str
-) -> list[Outcome] | None:
-    """A backlog in a few statements, since each costs a round trip. None if one is refused."""
-    notices = [each.parsed for each in messages if isinstance(each.parsed, Notice)]
-    find = "SELECT fingerprint, id FROM science_alert WHERE fingerprint IN :keys"
-    known = dict(db.all(find, keys=[notice.fingerprint for notice in notices]))
-    new: dict[str, Notice] = {}
-    for notice in notices:
-        if notice.fingerprint not in known:
-            new.setdefault(notice.fingerprint, notice)
-    db.run("SAVEPOINT together")
-    try:
-        rows = [inputs.notice_row(notice, home / inputs.MAPS_FOLDER) for notice in new.values()]
-        db.insert_many("science_alert", [row | {"origin": origin} for row in rows])
-        ids = db.all(find, keys=new)
-        payloads = [{"id": row_id, "content": new[key].raw} for key, row_id in ids]
-        db.insert_many("science_alert_payload", payloads)
-        db.insert_many("science_alert_source", [{"id": row.id, "feed": feed} for row in ids])
-        for notice in new.values():
-            ask_for_map(db, notice)
-    except _REFUSALS:
-        db.run("ROLLBACK TO SAVEPOINT together")
-        return None
-    return ["stored" if new.get(notice.fingerprint) is notice else "copies" for notice in notices]
 
 
 def _store_one(db: Database, message: Message, home: Path, feed: str, origin: str) -> Outcome:
     try:
-        return _add(db, message, home, feed, origin)
+        return _add(db, [message], home, feed, origin)[0]
     except _REFUSALS as error:
-        content, path = inputs.row_or_file(message.raw, home)
+        content, path = notices.row_or_file(message.raw, home)
         db.insert_new(
             "unreadable_notice",
             "digest",
@@ -120,46 +92,58 @@ def reason(error: Exception) -> str:
     return str(error)[:_REASON_LENGTH].encode(errors="backslashreplace").decode()
 
 
-def _add(db: Database, message: Message, home: Path, feed: str, origin: str) -> Outcome:
-    notice = message.parsed
-    if isinstance(notice, NotAnAlert):
-        return "ignored"
-    if isinstance(notice, InputError):
-        raise notice
-    if not inputs.add_notice(db, notice, home / inputs.MAPS_FOLDER, origin, feed):
-        return "copies"
-    ask_for_map(db, notice)
-    return "stored"
+def _add(
+    db: Database, messages: Sequence[Message], home: Path, feed: str, origin: str
+) -> list[Outcome]:
+    """Store all of these, or raise and store none."""
+    parsed = []
+    for message in messages:
+        if isinstance(message.parsed, NotAnAlert):
+            return ["ignored"]
+        if isinstance(message.parsed, InputError):
+            raise message.parsed
+        parsed.append(message.parsed)
+    db.run("SAVEPOINT notices")
+    try:
+        ids = notices.add(db, parsed, home, origin, feed)
+        ask_for_maps(db, parsed)
+    except _REFUSALS:
+        db.run("ROLLBACK TO SAVEPOINT notices")
+        raise
+    return ["stored" if row_id else "copies" for row_id in ids]
 
 
-def ask_for_map(db: Database, notice: Notice) -> str | None:
-    """Allow the map that a notice links to to be fetched, and return the key of its row."""
-    if notice.skymap_bytes or not (notice.skymap_uri and is_url(notice.skymap_uri)):
-        return None
-    key, now = digest(notice.skymap_uri), times.now()
-    row = {"uri": notice.skymap_uri, "uri_digest": key, "asked_us": now, "due_us": now}
-    if not db.insert_new("sky_map_fetch", "uri_digest", **row):
-        db.execute(
-            """UPDATE sky_map_fetch SET asked_us = :now, due_us = :now, attempts = 0
-            WHERE uri_digest = :key AND path IS NULL""",
-            now=now,
-            key=key,
-        )
-    return key
+def ask_for_maps(db: Database, stored: Sequence[Notice]) -> list[str]:
+    """Allow the maps that notices link to to be fetched, and return the keys of their rows."""
+    if not (linking := [notice for notice in stored if is_url(notice.skymap_uri)]):
+        return []
+    keys, now = [], times.now()
+    for alert_id, uri in db.all(
+        "SELECT id, skymap_uri FROM science_alert WHERE trigger_id IN :ids AND skymap_uri IN :uris",
+        ids={notice.trigger_id for notice in linking},
+        uris={notice.skymap_uri for notice in linking},
+    ):
+        keys.append(key := sky_map_key(uri, alert_id))
+        row = {"uri": uri, "uri_digest": key, "asked_us": now, "due_us": now}
+        if not db.insert_new("sky_map_fetch", "uri_digest", **row):
+            db.execute(
+                """UPDATE sky_map_fetch SET asked_us = :now, due_us = :now, attempts = 0
+                WHERE uri_digest = :key AND path IS NULL""",
+                now=now,
+                key=key,
+            )
+    return keys
 
 
 def reparse(db: Database, home: Path) -> dict[str, int]:
     """Parse every stored message again, one to a transaction, and count what became of them."""
     counts = Counter(dict.fromkeys(("unchanged", "corrected", "recovered", "unreadable"), 0))
-    for row_id in db.column("SELECT id FROM science_alert_payload ORDER BY id"):
-        row = db.one(
-            """SELECT a.*, p.content, s.feed, s.path FROM science_alert a
-            JOIN science_alert_payload p ON p.id = a.id
-            LEFT JOIN science_alert_source s ON s.id = a.id WHERE a.id = :id""",
-            id=row_id,
-        )
+    # A drill's notice poses as another sender than its bytes name.
+    sql = """SELECT id FROM science_alert_payload p JOIN science_alert a USING (id)
+        WHERE NOT (a.origin = 'drill' AND a.trigger_id LIKE 'drill-%') ORDER BY id"""
+    for row_id in db.column(sql):
         try:
-            counts["corrected" if row and _correct(db, row, home) else "unchanged"] += 1
+            counts["corrected" if _correct(db, row_id, home) else "unchanged"] += 1
         except (InputError, OSError):  # the alert stands as it was first read
             counts["unreadable"] += 1
     for row_id in db.column("SELECT id FROM unreadable_notice ORDER BY id"):
@@ -168,32 +152,34 @@ def reparse(db: Database, home: Path) -> dict[str, int]:
     return dict(counts)
 
 
-def _bytes_of(row: Row) -> bytes:
-    return Path(row.path).read_bytes() if row.path else bytes(row.content)
-
-
-def _correct(db: Database, row: Row, home: Path) -> bool:
-    notice = alerts.parse(_bytes_of(row))
-    notice = _without_local_map(notice) if row.feed else notice
-    columns: dict[str, Any] = inputs.notice_row(notice, home / inputs.MAPS_FOLDER)
-    if row.skymap_uri and not (is_url(row.skymap_uri) or notice.skymap_bytes):
-        del columns["skymap_uri"]  # a copy brought the map itself
-    if db.one("SELECT id FROM science_alert WHERE fingerprint = :key", key=notice.fingerprint):
-        del columns["fingerprint"]
+def _correct(db: Database, row_id: int, home: Path) -> bool:
+    row = db.one(
+        """SELECT a.*, s.feed FROM science_alert a
+        LEFT JOIN science_alert_source s ON s.id = a.id WHERE a.id = :id""",
+        id=row_id,
+    )
+    if row is None:
+        return False
+    notice = copies.merged(list(map(alerts.parse, notices.contents(db, [row_id])[row_id])))
+    if notice.skymap_uri != row.skymap_uri:
+        notice = _without_local_map(notice)
+    columns = notices.columns(notice, home)
+    if notice.continues:  # it has joined the event of the notice that it cites
+        del columns["instrument"], columns["trigger_id"]
     changes = {name: value for name, value in columns.items() if value != getattr(row, name)}
     if changes:
         with db.transaction():
             db.update("science_alert", [row.id], **changes)
             if row.feed and "skymap_uri" in changes:
-                ask_for_map(db, notice)
+                ask_for_maps(db, [notice])
     return bool(changes)
 
 
 def _recover(db: Database, row: Row, home: Path) -> bool:
     try:
-        message = Message.parse(_bytes_of(row))
+        message = Message.parse(notices.bytes_of(row))
         with db.transaction():
-            _add(db, message, home, row.feed, row.origin)
+            _add(db, [message], home, row.feed, row.origin)
             db.execute("DELETE FROM unreadable_notice WHERE id = :id", id=row.id)
     except (InputError, OSError) as error:
         db.update("unreadable_notice", [row.id], reason=reason(error))

@@ -10,7 +10,7 @@ from rtapipe.job import Detection
 from rtapipe.logic import news
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
-from rtapipe.logic.rules.events import REAL
+from rtapipe.logic.rules.events import REAL, world
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 
@@ -85,9 +85,8 @@ def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
     return sorted(row for row in rows if _world(row) == _world(finder))
 
 
-def _world(found: Row | Finder) -> tuple[bool, str]:
-    """A rehearsal must not take the place of the live detection, which alone can be published."""
-    return found.role == REAL, "live" if found.origin == "backfill" else found.origin
+def _world(found: Row | Finder) -> tuple[bool, tuple[str, ...]]:
+    return found.role == REAL, world(found.origin)
 
 
 def _agrees(earlier: Row, found: Detection) -> bool:
@@ -159,6 +158,13 @@ def _forward(db: Database, pipelines: Sequence[str], content: dict[str, Any]) ->
         )
 
 
+def withdraw(batch: Batch, analyses: Sequence[Row]) -> None:
+    """These have stopped being current, and no result will take their place."""
+    for analysis in analyses:
+        if analysis.state == "succeeded":
+            review(batch, analysis.id, [])
+
+
 def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
     """An analysis has been superseded: mark those of its detections that did not come again."""
     db = batch.db
@@ -180,9 +186,7 @@ def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
             batch.has_errands = True
             _mark_event(db, trigger_id, unconfirmed=True)
             _forward_mark(db, trigger_id, unconfirmed=True)
-            log.warning(
-                "%s is unconfirmed: the successor of analysis %d lacks it", trigger_id, analysis_id
-            )
+            log.warning("%s is unconfirmed: analysis %d no longer stands", trigger_id, analysis_id)
 
 
 def is_unconfirmed(db: Database, trigger_id: str) -> bool:

@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 from rtapipe.errors import InputError
-from rtapipe.logic import detections, knowledge, news, rows, states
+from rtapipe.logic import detections, knowledge, news, rows, sweeping
 from rtapipe.logic.agenda import Source, event_scope, set_aside
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
-from rtapipe.logic.rules.events import REAL, Event, Notice, follows
+from rtapipe.logic.rules.events import REAL, Event, Notice, follows, world
 from rtapipe.logic.rules.types import ALWAYS
 from rtapipe.model import Database, Row
 
@@ -62,11 +62,15 @@ def _register(db: Database, instrument: str) -> str:
     return instrument
 
 
+def sky_map_key(uri: str, alert_id: int) -> str:
+    """A file or URL can hold new content under one name, so each notice has its own reading."""
+    return digest(f"{uri} {alert_id}")
+
+
 def _sky_map_id(batch: Batch, alert: Row) -> int:
     batch.has_errands, uri = True, alert.skymap_uri
     state = "remote" if "://" in uri and not uri.startswith("file://") else "local"
-    # A file can be written anew under one name, so each notice has its own reading of it.
-    key = digest(uri if state == "remote" else f"{uri} {alert.id}")
+    key = sky_map_key(uri, alert.id)
     row = batch.db.one("SELECT id, state FROM sky_map WHERE uri_digest = :key", key=key)
     if row is None:
         return batch.db.insert("sky_map", uri=uri, uri_digest=key, state=state)
@@ -83,14 +87,17 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
         "is_test": notice.role != REAL,
     }
     event_id = db.value(
-        """SELECT id FROM event
-        WHERE trigger_id = :trigger_id AND trigger_group = :trigger_group AND is_test = :is_test""",
+        """SELECT id FROM event WHERE trigger_id = :trigger_id AND trigger_group = :trigger_group
+        AND is_test = :is_test AND origin IN :origins""",
         **identity,
+        origins=world(notice.origin),
     )
     new = None
     if event_id is None:
         new = Event(0, row.trigger_id.strip(), [notice])
-        event_id = db.insert("event", **identity, **_summary(db, new), received_us=batch.now)
+        event_id = new.id = db.insert(
+            "event", **identity, **_summary(db, new), received_us=batch.now
+        )
     if row.event_id is not None:  # the row was edited
         db.execute("DELETE FROM notice WHERE id = :id", id=row.id)
     lineage = json.dumps(notice.lineage) if notice.lineage else None
@@ -103,7 +110,7 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
             db.update("event", [event_id], unconfirmed=True)  # before its alert was read
         # A live search, which has no way to ask for errands, may have left news of its detection.
         batch.has_errands |= news.of_event(db, event_id) or bool(notice.detected_by)
-        _follow(batch, new._replace(id=event_id), source)
+        _follow(batch, new, source)
     else:
         _revise(batch, event_id, source)
     if row.event_id not in (None, event_id):
@@ -117,8 +124,7 @@ def _revise(batch: Batch, event_id: int, source: Source) -> None:
     batch.db.update("event", [event_id], **summary)
     batch.has_errands |= was_noted or news.of_event(batch.db, event_id)
     if event.is_retracted or not event.notices:
-        unfinished = states.unfinished(batch.db, "scope = :scope", scope=event_scope(event_id))
-        states.cancel(batch, unfinished, "retracted", "the event was retracted")
+        sweeping.retract(batch, event_id)
     _follow(batch, event, source)
 
 

@@ -1,7 +1,6 @@
 """The three ways out: to another pipeline, to the team through Apprise, and to Kafka."""
 
 import json
-import logging
 import re
 from typing import Any
 from urllib.parse import unquote
@@ -15,9 +14,6 @@ from rtapipe.settings import Settings
 _KAFKA_TIMEOUT_S = 10
 _URL_PIECE = re.compile(r"[^/:@?&=,]{3,}")
 
-# Apprise's own log may quote a URL. What it says of a failure is kept without one.
-logging.getLogger("apprise").propagate = False
-
 
 def forward(target: Database, sender: str, row: Row) -> None:
     """The fingerprint makes a second delivery harmless."""
@@ -28,11 +24,7 @@ def forward(target: Database, sender: str, row: Row) -> None:
 
 
 def notify(settings: Settings, recipient: str, text: Text) -> None:
-    import apprise
-
-    url, service = config.url_of(settings, recipient), apprise.Apprise()
-    if not service.add(url):
-        raise ConfigurationError(f"the URL of {recipient} is not one that Apprise knows")
+    url, service = config.url_of(settings, recipient), config.service(settings, recipient)
     result = service.notify(text.body or text.subject, text.subject, body_format="text")
     if not result:
         said = " ".join(entry.message for entry in result.logs())

@@ -10,7 +10,7 @@ from rtapipe import times
 from rtapipe.messages import links, publishing, regions, strength, templates
 from rtapipe.messages.templates import Text
 from rtapipe.model import Database, Row
-from rtapipe.model.vocabulary import UNFINISHED
+from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT, UNFINISHED
 
 _MOST_LISTED = 12
 _STRIKING_SIGMA = 5  # a tool may report this much, and raise no alert
@@ -22,9 +22,8 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     groups = db.all(
         """SELECT analysis_type, state, partial, origin, COUNT(*) AS analyses,
             MIN(start_us) AS start_us, MAX(stop_us) AS stop_us,
-            MAX(COALESCE(JSON_EXTRACT(result_values, '$.post_trials_significance'),
-                JSON_EXTRACT(result_values, '$.significance')) + 0) AS significance,
-            MAX(JSON_EXTRACT(result_values, '$.post_trials_significance') + 0) AS after_trials
+            MAX(COALESCE(post_trials_significance, significance)) AS significance,
+            MAX(post_trials_significance) AS after_trials
         FROM analysis WHERE scope = :scope AND is_current = 1
         GROUP BY analysis_type, state, partial, origin""",
         scope=scope,
@@ -52,7 +51,7 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
         "detections": found[:_MOST_LISTED],
         "limits": limits[:_MOST_LISTED],
         "more_limits": max(len(limits) - _MOST_LISTED, 0),
-        "links": [link for link in links.of(db, event.id) if link.instrument != "rtapipe"],
+        "links": [link for link in links.of(db, event.id) if _is_citable(link, event)],
         "observed": regions.observed(db, event),
     }
     origins = {event.origin, *(g.origin for g in groups), *(d["origin"] for d in found)}
@@ -73,6 +72,15 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
             "; ".join(filter(None, (caution, common))) or None,
         )
     return drafts
+
+
+def _is_citable(link: links.Link, event: Row) -> bool:
+    """Our own detections have no circular to cite, nor has a rehearsal."""
+    return link.instrument != INTERNAL_INSTRUMENT and link.origin in (
+        "live",
+        "backfill",
+        event.origin,
+    )
 
 
 def _caution(event: Row, groups: list[Row], is_simulated: bool) -> str | None:
@@ -131,13 +139,19 @@ def _flux(values: dict[str, Any], key: str) -> dict[str, Any] | None:
 
 def _limits(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:
     """By type and window, the weakest limit of all positions and bins: it holds for each."""
-    rows = db.all(
-        """SELECT analysis_type, window_start_us AS start_us, window_stop_us AS stop_us,
-            stop_us - start_us AS bin_us, emin, emax, result_values
-        FROM analysis WHERE scope = :scope AND is_current = 1 AND state = 'succeeded'
-        AND result_values LIKE :pattern ORDER BY analysis_type, window_start_us, emin""",
+    current = "FROM analysis WHERE scope = :scope AND is_current = 1 AND state = 'succeeded'"
+    fluxes = db.column(
+        f"""SELECT MAX(flux_upper_limit) {current} AND flux_upper_limit IS NOT NULL
+        GROUP BY analysis_type, window_start_us, window_stop_us, stop_us - start_us, emin, emax""",
         scope=scope,
-        pattern="%upper_limit%",
+    )
+    rows = db.all(
+        f"""SELECT analysis_type, window_start_us AS start_us, window_stop_us AS stop_us,
+            stop_us - start_us AS bin_us, emin, emax, result_values
+        {current} AND (lists_limits = 1 OR flux_upper_limit IN :fluxes)
+        ORDER BY analysis_type, window_start_us, emin""",
+        scope=scope,
+        fluxes=fluxes,
     )
     weakest: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in rows:

@@ -1,15 +1,22 @@
 """The `[messages]` table of the settings file. With none, nothing can leave the host."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from rtapipe.errors import ConfigurationError, unknown
 from rtapipe.model import Database
 from rtapipe.settings import Section, Settings, read_text, secret
+
+if TYPE_CHECKING:
+    import apprise
+
+# Apprise's own log may quote a URL. What it says of a failure is kept without one.
+logging.getLogger("apprise").propagate = False
 
 
 class Recipient(Section):
@@ -68,8 +75,22 @@ def kafka(settings: Settings) -> Kafka:
 def url_of(settings: Settings, name: str) -> str:
     recipients = {key.lower(): each for key, each in read(settings).recipients.items()}
     if (found := recipients.get(name.lower())) is None:
-        raise ConfigurationError(f"{settings.path.name}: {unknown('recipient', name, recipients)}")
+        raise ConfigurationError(
+            f"{settings.path.name} needs [messages.recipients.{name}] with url_file or url_env: "
+            + unknown("recipient", name, recipients)
+        )
     return credential(settings, found.url_env, found.url_file) or ""
+
+
+def service(settings: Settings, name: str) -> "apprise.Apprise":
+    """Errors never quote the URL."""
+    import apprise
+
+    url, found = url_of(settings, name), apprise.Apprise()
+    if not found.add(url):
+        hint = "; mail needs a user or from=ADDRESS" * url.lower().startswith("mailto")
+        raise ConfigurationError(f"the URL of {name} is not one that Apprise knows{hint}")
+    return found
 
 
 def credential(settings: Settings, variable: str | None, file: str | None) -> str | None:
@@ -82,7 +103,7 @@ def problems(db: Database, settings: Settings) -> list[str]:
     """What would keep the enabled rules from reaching anyone. Nothing is sent."""
     sql = "SELECT DISTINCT recipient FROM message_rule WHERE enabled = 1 ORDER BY recipient"
     checks: list[Callable[[], object]] = [partial(read, settings)]
-    checks += [partial(url_of, settings, name) for name in db.column(sql)]
+    checks += [partial(service, settings, name) for name in db.column(sql)]
     if db.one("SELECT id FROM publish_rule WHERE enabled = 1 LIMIT 1"):
         checks.append(partial(kafka, settings))
     found = []

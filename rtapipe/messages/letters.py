@@ -55,25 +55,23 @@ class Letters:
         heard = self.heard(matter.about)
         wanting = [rule for rule in rules if _wants(rule, matter)]
         behind = [rule for rule in wanting if heard.get(rule.recipient.lower(), 0) < level]
-        self._write(matter, template, [(rule, rule.template) for rule in behind], level)
+        self._write(matter, template, behind, level)
 
     def withdraw(
         self, matter: Matter, template: str, topic: str, rules: Iterable[Row] = ()
     ) -> None:
         """Tell of a matter's end: by its own rules, and whoever heard of it under `topic`."""
         heard = self.heard(matter.about)
-        chosen = [(rule, rule.template) for rule in rules if _wants(rule, matter)]
-        chosen += [(rule, None) for rule in self.rules(topic) if rule.recipient.lower() in heard]
-        behind = [each for each in chosen if heard.get(each[0].recipient.lower()) != _WITHDRAWN]
+        chosen = [rule for rule in rules if _wants(rule, matter)]
+        chosen += [rule for rule in self.rules(topic) if rule.recipient.lower() in heard]
+        behind = [rule for rule in chosen if heard.get(rule.recipient.lower()) != _WITHDRAWN]
         self._write(matter, template, behind, _WITHDRAWN)
 
-    def _write(
-        self, matter: Matter, template: str, rules: Sequence[tuple[Row, str | None]], level: int
-    ) -> None:
+    def _write(self, matter: Matter, template: str, rules: Sequence[Row], level: int) -> None:
         facts = functools.cache(matter.facts)
         marking = templates.marking(matter.role, matter.origin)
-        first = {rule.recipient.lower(): (rule, source) for rule, source in reversed(rules)}
-        for rule, source in first.values():
+        for rule in {rule.recipient.lower(): rule for rule in reversed(rules)}.values():
+            source = rule.template if rule.topic.lower() == template else None
             given = facts() | {"pipeline": self._pipeline, "folded": self._is_flooded(rule, matter)}
             subject, body = templates.fill(template, given, source)
             self._written.append(_Letter(matter, rule, level, Text(marking + subject, body)))

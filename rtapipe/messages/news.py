@@ -1,9 +1,9 @@
 """Reading the news that the logic leaves. Each row is deleted with all that follows from it."""
 
 import functools
-import json
 import logging
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from rtapipe import times
@@ -97,8 +97,39 @@ def _tell_of_event(db: Database, letters: Letters, event: Row, linked: list[link
     awaits_map = sky_map and sky_map.state in ("local", "ready") and event.ra_deg is None
     if event.is_retracted:
         letters.withdraw(matter, "retraction", "alert", rules("retraction"))
+        for trigger_id in publishing.led_to(db, event.id):
+            _tell_of_orphan(db, letters, trigger_id, [*rules("retraction"), *rules("alert")])
+    elif event.unconfirmed:
+        _tell_of_lost_event(db, letters, event, matter)
     elif event.notices and not awaits_map:
         letters.tell(matter, "alert", rules("alert"), 1 if event.ra_deg is None else 2)
+
+
+def _tell_of_orphan(db: Database, letters: Letters, trigger_id: str, rules: list[Row]) -> None:
+    """Our notice outlives the event that it follows: tell all who care for either."""
+    ours = publishing.describe(db, trigger_id)
+    if ours.state == "published" and ours.retracted_parent:
+        kin = publishing.detections(db, trigger_id)
+        rules = [
+            *rules,
+            *_matching(letters, "detection", kin),
+            *_matching(letters, "unconfirmed", kin),
+        ]
+        matter = Matter(f"notice {trigger_id}", lambda: {"notice": ours}, trigger_id)
+        letters.tell(matter, "orphaned", rules)
+
+
+def _tell_of_lost_event(db: Database, letters: Letters, event: Row, matter: Matter) -> None:
+    """Where it was detected, its detections are news too; a pipeline it was sent to has none."""
+    sql = """SELECT MAX(JSON_EXTRACT(a.details, '$.significance') + 0)
+        FROM notice n JOIN science_alert a ON a.id = n.id WHERE n.event_id = :id"""
+    found = SimpleNamespace(**event._asdict(), significance=db.value(sql, id=event.id))
+    is_ours = publishing.detections(db, event.trigger_id)
+    rules = [] if is_ours else _matching(letters, "unconfirmed", [found])
+    unknown = dict.fromkeys(("notice", "strength", "obstacle", "retracted_parent"))
+    facts: dict[str, Any] = unknown | {"detection": found, "values": {}}
+    lost = matter._replace(facts=lambda: matter.facts() | facts)
+    letters.withdraw(lost, "unconfirmed", "alert", rules)
 
 
 def _passes(db: Database, rule: Row, events: list[Row], far_hz: float | None) -> bool:
@@ -145,27 +176,31 @@ def _of_detection(db: Database, settings: Settings, letters: Letters, detection:
 
     def matter(found: Row) -> Matter:
         def facts() -> dict[str, Any]:
-            sql = "SELECT result_values FROM analysis WHERE id = :id"
-            values = json.loads(db.value(sql, id=found.analysis_id) or "{}")
+            values, ours = strength.values_of(db, found), publishing.describe(db, trigger_id)
             return {
                 "detection": found,
                 "time": times.to_datetime(found.start_us),
                 "values": values,
                 "strength": strength.describe(found, values),
                 "obstacle": obstacle,
-                "notice": "published" if automatic else publishing.describe(db, trigger_id).state,
+                "notice": "published" if automatic else ours.state,
+                "retracted_parent": ours.retracted_parent,
             }
 
         return Matter(f"detection {trigger_id}", facts, trigger_id, found.role, found.origin)
 
     if standing := [each for each in kin if not each.unconfirmed]:
         for found in standing:
-            rules = [rule for rule in letters.rules("detection") if _matches(rule, found)]
+            rules = _matching(letters, "detection", [found])
             letters.tell(matter(found), "detection", rules, 1 if found.partial else 2)
     else:
-        rules = [r for r in letters.rules("unconfirmed") if any(_matches(r, each) for each in kin)]
+        rules = _matching(letters, "unconfirmed", kin)
         letters.withdraw(matter(kin[0]), "unconfirmed", "detection", rules)
     return automatic and functools.partial(publishing.apply_rules, db, settings, trigger_id)
+
+
+def _matching(letters: Letters, topic: str, kin: list[Row]) -> list[Row]:
+    return [rule for rule in letters.rules(topic) if any(_matches(rule, each) for each in kin)]
 
 
 def _matches(rule: Row, detection: Row) -> bool:

@@ -7,8 +7,9 @@ from typing import Literal
 
 from rtapipe import times
 from rtapipe.errors import InputError
-from rtapipe.messages import config
+from rtapipe.messages import config, strength
 from rtapipe.model import Database, Row
+from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 from rtapipe.settings import Settings
 
 State = Literal["waiting", "published", "retracted", "dismissed", "barred"]
@@ -32,11 +33,17 @@ class Publication:
     state: State
     caution: str | None  # why it is barred, or what to weigh before approving or leaving it
     needs_person: bool
+    retracted_parent: str | None  # a retracted event that it follows, if nobody has weighed that
     detected_by: str
     time: datetime
     significance: float | None
+    strength: str | None  # in words, such as "4.8 sigma after trials (6.2 before)"
+    duration_s: float
     ra_deg: float | None
     dec_deg: float | None
+    name: str | None  # of a known source that it matches
+    follows: str | None  # the sender and trigger id of the event whose analysis found it
+    unconfirmed: bool
     origin: str
     decisions: list[Decision]  # oldest first
     undelivered: int  # notices that Kafka has yet to accept
@@ -75,15 +82,49 @@ def _bar(detection: Row) -> str | None:
     return "a later analysis did not confirm it" if detection.unconfirmed else None
 
 
+def _retracted_parent(db: Database, trigger_id: str) -> str | None:
+    """A retracted event that led to it, directly or through other detections of ours."""
+    lineage = [trigger_id]
+    for each in lineage:
+        for found in detections(db, each):
+            if found.follows_retracted:
+                return f"{found.follows_instrument} {found.follows_trigger_id}"
+            is_ours = found.follows_instrument == INTERNAL_INSTRUMENT
+            if is_ours and found.follows_trigger_id not in lineage:
+                lineage.append(found.follows_trigger_id)
+    return None
+
+
+def led_to(db: Database, event_id: int) -> list[str]:
+    """The trigger ids of what an event's analyses detected, and of what followed from those."""
+    found: list[str] = []
+    scopes = [f"event {event_id}"]
+    for scope in scopes:
+        for trigger_id, own_event in db.all(
+            """SELECT DISTINCT d.trigger_id, e.id FROM analysis a
+            JOIN detection d ON d.analysis_id = a.id
+            LEFT JOIN event e ON e.trigger_id = d.trigger_id AND e.trigger_group = :ours
+            WHERE a.scope = :scope ORDER BY d.trigger_id""",
+            ours=INTERNAL_INSTRUMENT,
+            scope=scope,
+        ):
+            if trigger_id not in found:
+                found.append(trigger_id)
+                scopes.append(f"event {own_event}")
+    return found
+
+
 def _doubt(detection: Row) -> str | None:
     """Why only a person may publish it."""
-    if detection.follows_retracted:
-        return f"it follows {detection.follows_trigger_id}, which was retracted"
     if detection.partial:
         return "it rests on partial data"
     if not detection.is_current:
         return "its analysis was superseded"
     return None if detection.origin == "live" else f"its origin is {detection.origin}"
+
+
+def _orphaned(parent: str) -> str:
+    return f"it follows {parent}, which was retracted"
 
 
 def _decisions(db: Database, trigger_id: str) -> list[Row]:
@@ -104,16 +145,25 @@ def describe(db: Database, trigger_id: str) -> Publication:
         WHERE trigger_id = :id AND channel = 'kafka' AND due_us IS NOT NULL ORDER BY id""",
         id=trigger_id,
     )
+    is_weighed = state == "published" and decided[-1].despite_retraction
+    parent = None if is_weighed else _retracted_parent(db, trigger_id)
     return Publication(
         trigger_id=best.trigger_id,
         state=state,
-        caution=_bar(best) or _doubt(best),
-        needs_person=state == "waiting" or (state == "published" and bool(best.unconfirmed)),
+        caution=_bar(best) or (parent and _orphaned(parent)) or _doubt(best),
+        needs_person=state == "waiting"
+        or (state == "published" and bool(best.unconfirmed or parent)),
+        retracted_parent=parent,
         detected_by=best.detected_by,
         time=times.to_datetime(best.start_us),
         significance=best.significance,
+        strength=strength.describe(best, strength.values_of(db, best)),
         ra_deg=best.ra_deg,
         dec_deg=best.dec_deg,
+        duration_s=(best.stop_us - best.start_us) / times.SECOND,
+        name=best.name,
+        follows=best.follows_trigger_id and f"{best.follows_instrument} {best.follows_trigger_id}",
+        unconfirmed=bool(best.unconfirmed),
         origin=best.origin,
         decisions=[
             Decision(row.state, row.decided_by, times.to_datetime(row.at_us), row.reason)
@@ -124,14 +174,22 @@ def describe(db: Database, trigger_id: str) -> Publication:
     )
 
 
-def approve(db: Database, settings: Settings, trigger_id: str, who: str) -> None:
+def approve(
+    db: Database, settings: Settings, trigger_id: str, who: str, despite_retraction: bool
+) -> None:
     """In an exclusive transaction. If a better detection has come since, this sends an update."""
     best, decided = _best(db, trigger_id), _decisions(db, trigger_id)
-    if decided and decided[-1].state == "retracted":
+    now = describe(db, trigger_id)
+    if now.state == "retracted":
         raise InputError(f"{trigger_id} was retracted, and cannot be published again")
-    if decided and (decided[-1].state, decided[-1].detection_id) == ("published", best.id):
+    if now.retracted_parent and not (despite_retraction or _bar(best)):
+        raise InputError(
+            f"{trigger_id} follows {now.retracted_parent}, which was retracted; if it stands on "
+            "its own, approve it despite the retraction (--despite-retraction)"
+        )
+    if now.state == "published" and decided[-1].detection_id == best.id and not now.needs_person:
         raise InputError(f"{trigger_id} is published already")
-    _decide(db, settings, best, "published", who)
+    _decide(db, settings, best, "published", who, None, bool(_retracted_parent(db, trigger_id)))
 
 
 def retract(db: Database, settings: Settings, trigger_id: str, who: str, why: str | None) -> None:
@@ -144,7 +202,7 @@ def retract(db: Database, settings: Settings, trigger_id: str, who: str, why: st
 
 def chosen_by_rule(db: Database, trigger_id: str) -> Row | None:
     """The detection that a rule would publish now, if nobody has decided yet."""
-    if _decisions(db, trigger_id):
+    if _decisions(db, trigger_id) or _retracted_parent(db, trigger_id):
         return None
     for each in detections(db, trigger_id):
         is_ahead = each.start_us > times.now() + _CLOCK_SKEW
@@ -172,6 +230,7 @@ def _decide(
     state: str,
     who: str | None,
     why: str | None = None,
+    despite_retraction: bool = False,
 ) -> None:
     if state == "published" and (bar := _bar(found)):
         raise InputError(f"{found.trigger_id} cannot be published: {bar}")
@@ -182,7 +241,7 @@ def _decide(
             row = {"channel": "kafka", "recipient": topic, "content": content}
             db.insert("outbox", **row, **about, created_us=now, due_us=now)
     decision = {"state": state, "decided_by": who, "reason": why, "detection_id": found.id}
-    db.insert("publication", **about, **decision, at_us=now)
+    db.insert("publication", **about, **decision, despite_retraction=despite_retraction, at_us=now)
 
 
 def _notices(
@@ -195,11 +254,13 @@ def _notices(
         "dec_deg": found.dec_deg,
         "radius90_deg": found.error_deg,
         "significance": found.significance,
+        "is_after_trials": bool(strength.after_trials(found, strength.values_of(db, found))),
         "duration_s": (found.stop_us - found.start_us) / times.SECOND or None,
         "far_hz": found.far_hz,
     }
     follows = {key: getattr(found, key) for key in ("follows_instrument", "follows_trigger_id")}
-    if all(name and name.isprintable() for name in follows.values()):
+    is_cited = not found.follows_retracted and found.follows_instrument != INTERNAL_INSTRUMENT
+    if is_cited and all(name and name.isprintable() for name in follows.values()):
         facts |= follows
     earlier = [row for row in _decisions(db, found.trigger_id) if row.state == "published"]
     notice = Announcement(

@@ -1,28 +1,41 @@
 """How strong a detection is, in words that say which figure is meant."""
 
+import json
 import math
 from collections.abc import Iterator
 from typing import Any
 
 from rtapipe import times
-from rtapipe.model import Row
+from rtapipe.model import Database, Row
+
+
+def values_of(db: Database, detection: Row) -> dict[str, Any]:
+    """Those of the analysis that made it. Only they can tell of trials."""
+    sql = "SELECT result_values FROM analysis WHERE id = :id"
+    return dict(json.loads(db.value(sql, id=detection.analysis_id) or "{}"))
 
 
 def describe(detection: Row, values: dict[str, Any]) -> str | None:
-    """`values` are those of the analysis that made it. Only they can tell of trials."""
-    entries, sigma = list(_entries(values)), detection.significance
-    if sigma is None:
+    if (sigma := detection.significance) is None:
         time = times.iso(detection.start_us)
-        for entry in entries:
+        for entry in _entries(values):
             if entry.get("time") == time and isinstance(snr := entry.get("snr"), int | float):
                 return f"a signal-to-noise ratio of {snr:.1f}"
         return None
-    for entry in entries:
-        after, before = entry.get("post_trials_significance"), entry.get("significance")
-        if isinstance(after, int | float) and math.isclose(after, sigma):
-            aside = f" ({before:.1f} before)" if isinstance(before, int | float) else ""
-            return f"{sigma:.1f} sigma after trials{aside}"
+    if finding := after_trials(detection, values):
+        before = finding.get("significance")
+        aside = f" ({before:.1f} before)" if isinstance(before, int | float) else ""
+        return f"{sigma:.1f} sigma after trials{aside}"
     return f"{round(sigma, 1):g} sigma"
+
+
+def after_trials(detection: Row, values: dict[str, Any]) -> dict[str, Any] | None:
+    """The finding that gives the detection's significance as one after trials."""
+    for entry in _entries(values) if detection.significance is not None else ():
+        after = entry.get("post_trials_significance")
+        if isinstance(after, int | float) and math.isclose(after, detection.significance):
+            return entry
+    return None
 
 
 def _entries(value: Any) -> Iterator[dict[str, Any]]:

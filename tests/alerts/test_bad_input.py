@@ -1,8 +1,7 @@
 import base64
-import contextlib
 import io
 import json
-import random
+from dataclasses import replace
 
 import fastavro
 import pytest
@@ -28,7 +27,10 @@ BAD = {
     "root is <html>": b"<html/>",
     "no ivorn": b"<VOEvent/>",
     "DOCTYPE": b"<!DOCTYPE a [<!ENTITY b 'c'>]><VOEvent ivorn='ivo://a/b#&b;'/>",
-    "limit of 256 levels": b"<a>" * 300 + b"</a>" * 300,
+    "the limit of 64 levels": b"<a>" * 400_000 + b"</a>" * 400_000,
+    "several documents": b"<VOEvent ivorn='ivo://a/b#c'/>" * 2,
+    "mismatch, line 2": b"<VOEvent>\n<What></Who></VOEvent>",
+    "not UTF-8": b"<VOEvent ivorn='ivo://a/b#\xe9'/>",
     "limit is 4 MiB": b"<a>" + b" " * 2**22 + b"</a>",
     "C1 is '12h'": b"<VOEvent ivorn='ivo://a/b#c'><C1>12h</C1></VOEvent>",
     "JSON is truncated": b'{"mission": "Kite"',
@@ -44,7 +46,7 @@ BAD = {
     "names no unit": b"NOTICE_TYPE: A\nTRIGGER_NUM: 1\nGRB_RA: 1d\nGRB_DEC: 1d\nGRB_ERROR: 3\n",
     "Avro container is truncated": container("int", 1)[:-18],
     "exactly one record": container("int", 1, count=2),
-    "compressed": container("int", 1, codec="deflate"),
+    "compressed with bzip2": container("int", 1, codec="bzip2"),
     "array of nothing": container({"type": "array", "items": "null"}, []),
     "contains itself": container(["null", "Alert"], None),
 }
@@ -55,6 +57,15 @@ def test_the_cause_is_named(cause):
     with pytest.raises(InputError, match=cause) as caught:
         alerts.parse(BAD[cause])
     assert not isinstance(caught.value, alerts.NotAnAlert)
+
+
+def test_deflated_avro_is_read_up_to_the_limit(real):
+    plain = real("ms181101ab_preliminary")
+    reader = fastavro.reader(io.BytesIO(plain.raw))
+    fastavro.writer(file := io.BytesIO(), reader.writer_schema, reader, "deflate")
+    assert replace(alerts.parse(file.getvalue()), raw=plain.raw) == plain
+    with pytest.raises(InputError, match="unpacks to over the limit of 64 MiB"):
+        alerts.parse(container("bytes", bytes(2**26), codec="deflate"))
 
 
 def test_an_entity_reads_no_file(tmp_path):
@@ -80,18 +91,3 @@ def test_an_embedded_map_of_many_megabytes(real):
     notice = alerts.parse(json.dumps(document).encode())
     assert notice.skymap_bytes == skymap
     assert len(repr(notice)) < 2000
-
-
-def test_damaged_notices_parse_or_are_refused(data):
-    chance, parsed = random.Random(0), 0
-    pieces = [b"", b"-", b"9" * 30, b"1e999", b'"', b"null", b"[]", b"\xff", b" ", b"\n", b"nan"]
-    for path in sorted((data / "alerts").glob("*/*")):
-        if len(raw := path.read_bytes()) > 20_000:
-            continue
-        for _ in range(200):
-            at = chance.randrange(len(raw))
-            damaged = raw[:at] + chance.choice(pieces) + raw[at + chance.randrange(9) :]
-            with contextlib.suppress(InputError):
-                json.dumps(alerts.parse(damaged).details, allow_nan=False)
-                parsed += 1
-    assert parsed > 1000

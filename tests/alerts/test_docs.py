@@ -18,5 +18,5 @@ def test_the_names_for_filters_are_real_and_in_order():
     assert len(rows) > 10
     for instrument, *notice_types in rows[1:]:
         kinds = [missions.kind_named(instrument, name) for name in notice_types]
-        assert all(map(missions.is_listed, kinds))
+        assert set(kinds) <= set(missions.PACKET_TYPES.values())
         assert kinds == sorted(kinds, key=lambda kind: kind.precedence)

@@ -67,64 +67,6 @@ def test_what_is_one_event_and_what_is_two(real):
     assert event(real("integral_weak_8289")) != event(real("grb190530a_integral_spiacs"))
 
 
-def test_only_copies_share_a_fingerprint(data):
-    found = {}
-    for folder in ("voevent", "text", "lvk", "gcn_json"):
-        for path in sorted((data / "alerts" / folder).iterdir()):
-            if not path.name.startswith(("transport", "heartbeat", "circular")):
-                found.setdefault(alerts.read(path).fingerprint, []).append(path.name)
-    assert max(map(len, found)) <= 64
-    assert sorted(names for names in found.values() if len(names) > 1) == [
-        ["gw170817_lvc_initial.xml", "gw170817_lvc_initial_sender.xml"],
-        ["lvc_s230518h_2_initial.xml", "s230518h_initial.json"],
-        ["ms181101ab_retraction.avro", "ms181101ab_retraction.json"],
-    ]
-
-
-def test_text_and_voevent_of_one_notice_match(real):
-    text = real(
-        "fermi_gbm_flt_764806900",
-        *("764806900", "580904353", "RECORD_NUM:      45", "RECORD_NUM: 48"),
-        *("291.683d", "131.700d", "-7.317d", "+36.550d", "35.10", "4.45"),
-        *("25/03/27", "19/05/30", "22:21:35.26", "10:19:08.90"),
-    )
-    assert text.fingerprint == real("grb190530a_gbm_flt").fingerprint
-    assert text.radius90_deg == real("grb190530a_gbm_flt").radius90_deg
-
-
-def test_json_and_voevent_of_one_neutrino_match(real):
-    document = gcn(
-        mission="IceCube",
-        instrument="IC86",
-        pipeline="Bronze Track Alert",
-        id=["134081_58268464"],
-        record_number=0,
-        trigger_time="2020-05-12T07:31:27.7Z",
-        ra=295.42,
-        dec=15.98,
-        ra_dec_error=0.54,
-    )
-    assert document.fingerprint == real("icecube_bronze").fingerprint
-
-
-@pytest.mark.parametrize(
-    ("stem", "old", "new"),
-    [
-        ("lvc_s230518h_3_update", "S230518h-3-Update", "S230518h-4-Update"),
-        ("s230528ay_preliminary", "11:40:43Z", "11:40:44Z"),
-        ("s230518h_initial", "16:07:18Z", "19:00:00Z"),
-        ("gw170817_lvc_initial", "12:41:04.445710<", "12:41:07.445710<"),
-        ("grb190530a_gbm_fin", "08.90</ISO", "08.50</ISO"),
-        ("swift_1167973_xrt", "318.1314", "318.1318"),
-        ("einstein_probe_wxt", '"image_snr": 7', '"image_snr": 9'),
-    ],
-)
-def test_a_revision_is_a_new_notice_of_the_same_event(real, stem, old, new):
-    first, second = real(stem), real(stem, old, new)
-    assert event(first) == event(second)
-    assert first.fingerprint != second.fingerprint
-
-
 def test_kinds_of_position_rank_above_arrival(real):
     notices = [real(f"grb190530a_gbm_{kind}") for kind in ("alert", "flt_late", "gnd", "fin")]
     assert all(a.precedence < b.precedence for a, b in itertools.pairwise(notices))
@@ -209,6 +151,16 @@ def test_a_new_voevent_sender():
     assert voevent("k26b", citations=cite).trigger_id == "k26b"
     what = '<Group><Param name="Event_ID"><Value>007</Value></Param></Group>'
     assert voevent("k26c", what).trigger_id == "007"
+
+
+def test_xml_in_any_spelling():
+    what = """<!-- <Param name="TrigID" value="1"/> --><x:Param xmlns:x="y" value='a&amp;b'
+        NAME="z" name="TRIGID"/><Param name="TrigID" value="second"/>
+        <Param name="Pipeline"><Value><![CDATA[<c>]]></Value></Param>"""
+    notice = voevent("k", what)
+    assert (notice.trigger_id, notice.details["pipeline"]) == ("a&b", "<c>")
+    latin = "<?xml version='1.0' encoding='ISO-8859-1'?><VOEvent ivorn='ivo://a/B#é'/>"
+    assert alerts.parse(latin.encode("latin-1")).trigger_id == "é"
 
 
 def test_time_scales_units_and_frames():

@@ -7,6 +7,7 @@ import pytest
 from lxml import etree
 
 from rtapipe import alerts, times
+from rtapipe.alerts import copies
 from rtapipe.alerts.writing import Announcement
 from rtapipe.errors import InputError
 from tests.support import missing, need_module
@@ -46,14 +47,22 @@ every_case = pytest.mark.parametrize("announcement", CASES.values(), ids=CASES)
 @every_case
 def test_both_formats_read_back_as_one_notice(announcement):
     notices = [alerts.parse(announcement.to_voevent()), alerts.parse(announcement.to_gcn_json())]
-    shared = vars(announcement).keys() & vars(notices[0]).keys()
+    shared = vars(announcement).keys() & dataclasses.asdict(notices[0]).keys()
     assert {"trigger_id", "event_time", "radius90_deg", "is_retraction"} < shared
     for notice in notices:
         assert (notice.instrument, notice.notice_type) == ("Kite", announcement.alert_type)
-        assert notice.details.get("significance") == announcement.significance
         for name in shared:
             assert getattr(notice, name) == getattr(announcement, name), name
-    assert notices[0].fingerprint == notices[1].fingerprint
+    assert copies.original(notices[0], [notices[1:]]) == 0
+
+
+def test_a_significance_is_not_passed_off_as_a_rate_snr():
+    announcement = dataclasses.replace(FULL, is_after_trials=True, description=None)
+    document = json.loads(announcement.to_gcn_json())
+    assert not [key for key in document if key.startswith(("rate_", "image_"))]
+    assert document["additional_info"] == "Significance: 6.3 sigma after trials. Duration: 0.5 s."
+    assert b"6.3 sigma after trials" in announcement.to_voevent()
+    assert alerts.parse(announcement.to_voevent()).details["significance"] == 6.3
 
 
 @every_case
@@ -82,7 +91,7 @@ def test_valid_gcn_json(announcement, gcn_core_schemas):
 
 
 def test_a_retraction_cites_every_earlier_notice():
-    cited = alerts.parse(CASES["retraction"].to_voevent()).details["retracts"]
+    cited = alerts.parse(CASES["retraction"].to_voevent()).continues
     earlier = [alerts.parse(CASES[name].to_voevent()) for name in ("full", "update")]
     assert cited == [notice.details["ivorn"] for notice in earlier]
 

@@ -68,7 +68,7 @@ def test_after_an_upgrade_stored_bytes_are_read_again(pipeline, monkeypatch):
             raise InputError("an unknown format")
         if b'"crash"' in raw:
             raise KeyError("a fault")
-        return replace(parse(raw), ra_deg=1.0, fingerprint="older")
+        return replace(parse(raw), ra_deg=1.0)
 
     with monkeypatch.context() as patch:
         patch.setattr(alerts, "parse", older_parser)

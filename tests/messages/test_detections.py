@@ -1,7 +1,8 @@
 from rtapipe import times
 from rtapipe.job import Detection
 from rtapipe.logic import detections
-from tests.messages.support import T0, settle
+from tests.logic.driver import Driver
+from tests.messages.support import T0, alert, rule, settle
 
 CRAB = {"ra_deg": 83.63, "dec_deg": 22.01}
 
@@ -29,3 +30,29 @@ def test_a_long_map_takes_only_the_burst_that_begins_with_it(sqlite_pipeline):
     mapped = record(sqlite_pipeline, 0, 1000, **CRAB)
     assert record(sqlite_pipeline, 1, 2) == mapped
     assert record(sqlite_pipeline, 500, 2) != mapped
+
+
+def test_a_detection_whose_grid_point_is_gone_is_unconfirmed(sqlite_pipeline, mail):
+    mail.connect(sqlite_pipeline)
+    rule(sqlite_pipeline, "unconfirmed")
+    rta = Driver(sqlite_pipeline)
+    rta.define("scan", "alert", windows=[(0, 10)], position="grid", grid_nside=4)
+    rta.alert("1", 0, ra_deg=10, dec_deg=20, error_deg=0.1, issued=1)
+    rta.end(*rta.settle(), alerts=[{"time": 5}])
+    rta.alert("1", 0, ra_deg=200, dec_deg=-20, error_deg=0.1, issued=2)
+    rta.run()
+    settle(sqlite_pipeline)
+    assert mail.subjects == ["Not confirmed: 20240301T000005-1 by scan"]
+
+
+def test_the_pipeline_that_got_a_detection_tells_of_its_loss(pipeline, mail):
+    mail.connect(pipeline)
+    rule(pipeline, "unconfirmed", min_significance=5)
+    for name, sigma in (("near-1", 6), ("near-2", 4)):
+        alert(
+            pipeline, "rtapipe", name, detected_by="search", details=f'{{"significance": {sigma}}}'
+        )
+    settle(pipeline)
+    pipeline.sql("UPDATE science_alert SET details = JSON_SET(details, '$.unconfirmed', 1)")
+    settle(pipeline)
+    assert mail.subjects == ["Not confirmed: near-1 by search"]

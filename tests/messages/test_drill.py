@@ -38,5 +38,7 @@ def test_a_drill_names_what_is_broken_and_leaves_no_work(pipeline):
     with Manager(pipeline.settings, slots=1):
         wait_for(lambda: is_ready(pipeline))
         waiting, untold = drill.run(pipeline, event_time="2020-01-01").problems
-    assert "1 pending" in waiting and untold.startswith("team was not told: Connection error")
-    assert [each.state for each in pipeline.results()] == ["cancelled"]
+    assert waiting.startswith("1 pending, such as analysis 1 (find): It waits for events from")
+    assert untold.startswith("team was not told: Connection error")
+    left = pipeline.db.all("SELECT state, reason FROM analysis")
+    assert left == [("cancelled", "its drill had ended")]

@@ -4,7 +4,7 @@ from rtapipe import alerts, times
 from rtapipe.client import publishing
 from rtapipe.errors import ConfigurationError, InputError
 from rtapipe.messages import channels
-from tests.messages.support import T0, add_finder, alert, deliver_data, detect, run, settle
+from tests.messages.support import T0, add_finder, alert, deliver_data, detect, rule, run, settle
 from tests.support import free_port, rtapipe, rtapipe_json
 
 RULE = "INSERT INTO publish_rule (detected_by, min_significance) VALUES ('search', 6), ('find', 6)"
@@ -119,3 +119,50 @@ def test_a_notice_and_its_retraction_outlast_an_outage_in_order(
     broker.connect(pipeline)
     settle(pipeline)
     assert [alerts.parse(each).is_retraction for each in broker.read("kite.json")] == [False, True]
+
+
+def counterpart(pipeline, broker, more=""):
+    """Our detection in the window of S1, which is then retracted."""
+    start = times.now() - 30 * times.SECOND
+    broker.connect(pipeline)
+    add_finder(pipeline, more=more)
+    alert(pipeline, "LVK", "S1", event_time=times.iso(start))
+    deliver_data(pipeline, start, 20)
+    run(pipeline)
+    alert(pipeline, "LVK", "S1", event_time=None, is_retraction=True)
+    settle(pipeline)
+    (ours,) = publishing.publications(pipeline.db, needing_person=True)
+    assert ours.retracted_parent == "LVK S1"
+    return ours
+
+
+def test_a_published_counterpart_of_a_retracted_event_asks_for_a_person(pipeline, broker, mail):
+    mail.connect(pipeline)
+    rule(pipeline, "detection", template="Found")
+    ours = counterpart(pipeline, broker, RULE)
+    assert mail.subjects == [
+        "Found",
+        f"Decide: our notice {ours.trigger_id} follows LVK S1, which was retracted",
+    ]
+    assert f"rtapipe notice retract {ours.trigger_id}" in mail[1].get_content()
+    publishing.approve(pipeline, ours.trigger_id, "shift", despite_retraction=True)
+    settle(pipeline)
+    assert states(pipeline, needing_person=True) == [] and len(mail) == 2
+    cited = [alerts.parse(each).details.get("ref_ID") for each in broker.read("kite.json")]
+    assert cited == ["S1", None]
+
+
+def test_a_waiting_counterpart_of_a_retracted_event_is_not_published_unawares(
+    sqlite_pipeline, broker
+):
+    zoom = """INSERT INTO analysis_type (name, science_tool, starts_on)
+        VALUES ('zoom', 'finder', 'alert');
+        INSERT INTO analysis_type_window (analysis_type, start_s, stop_s) VALUES ('zoom', 0, 1);
+        INSERT INTO analysis_type_filter (analysis_type, detected_by) VALUES ('zoom', 'find')"""
+    home, ours = sqlite_pipeline.own.home, counterpart(sqlite_pipeline, broker, zoom).trigger_id
+    assert sqlite_pipeline.db.value("SELECT COUNT(*) FROM detection") == 2
+    assert "LVK S1, which was" in rtapipe("notice", "approve", ours, cwd=home, ok=False).stderr
+    shown = rtapipe("event", "S1", cwd=home).stdout
+    assert f"Our detection {ours}" in shown and "7.5 sigma" in shown
+    rtapipe("notice", "approve", ours, "--despite-retraction", cwd=home)
+    assert states(sqlite_pipeline) == ["published"]

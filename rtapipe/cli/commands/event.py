@@ -10,6 +10,7 @@ from rtapipe.errors import InputError, RtapipeError
 
 if TYPE_CHECKING:
     from rtapipe.client.events import Report
+    from rtapipe.client.publishing import Publication
 
 app = typer.Typer()
 
@@ -24,7 +25,7 @@ def event(
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show an event: its links, when it can be observed, and how much of it was."""
+    """Show an event: our detections, its links, when it is observable and how much was seen."""
     from rtapipe.client import events
 
     with open_pipeline(config, name) as pipeline:
@@ -38,18 +39,18 @@ def _print_report(report: "Report") -> None:
     ending = ", RETRACTED" * report.is_retracted + ", NOT CONFIRMED" * report.unconfirmed
     title = f"{marking(report.role, report.origin)}{report.instrument} {report.trigger_id}{ending}"
     print(cell(title))
-    place = None if report.ra_deg is None else f"{report.ra_deg:.4f}, {report.dec_deg:.4f}"
     facts = {
         "time (UTC)": report.time,
-        "RA, Dec (deg)": place,
+        "RA, Dec (deg)": _place(report.ra_deg, report.dec_deg),
         "90% region (deg2)": report.area90_deg2,
         "false alarms (Hz)": report.far_hz,
         "notices": report.notices,
         "analyses": ", ".join(f"{n:,} {state}" for state, n in report.analyses.items()) or None,
-        "detections": ", ".join(report.detections) or None,
     }
     print_table(("", ""), facts.items())
     print()
+    for found in report.detections:
+        _print_detection(found)
     if report.links:
         print_table(
             ("linked to", "origin", "delay (s)", "sky overlap", "chance", "joint FAR (Hz)"),
@@ -76,6 +77,26 @@ def _print_report(report: "Report") -> None:
             )
     for each in report.observed:
         print(f"{cell(each.instrument)} observed {each.probability:.0%} of it within a day.")
+
+
+def _print_detection(found: "Publication") -> None:
+    print(cell(f"Our detection {found.trigger_id}{', NOT CONFIRMED' * found.unconfirmed}"))
+    facts = {
+        "detected by": found.detected_by,
+        "following": found.follows,
+        "time (UTC)": found.time,
+        "duration (s)": found.duration_s or None,
+        "strength": found.strength,
+        "RA, Dec (deg)": _place(found.ra_deg, found.dec_deg),
+        "known source": found.name,
+        "our notice": found.state + f" ({found.caution})" * bool(found.caution),
+    }
+    print_table(("", ""), [fact for fact in facts.items() if fact[1] is not None])
+    print()
+
+
+def _place(ra_deg: float | None, dec_deg: float | None) -> str | None:
+    return None if ra_deg is None else f"{ra_deg:.4f}, {dec_deg:.4f}"
 
 
 @app.command()

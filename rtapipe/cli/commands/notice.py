@@ -35,20 +35,28 @@ def list_notices(
     for each in found:
         who = (each.decisions[-1].decided_by or "a rule") if each.decisions else None
         delay = each.undelivered and f"not yet delivered: {each.error or 'queued'}"
-        facts = each.trigger_id, each.time, each.detected_by, each.significance
+        facts = each.trigger_id, each.time, each.detected_by, each.strength
         rows.append((*facts, each.state, who, delay or each.caution))
-    print_table(("trigger id", "time (UTC)", "detected by", "sigma", "state", "by", "note"), rows)
+    heads = "trigger id", "time (UTC)", "detected by", "strength", "state", "by", "note"
+    print_table(heads, rows)
 
 
 @notice.command()
 def approve(
-    trigger_id: str, who: Who = None, config: Config = None, name: PipelineName = None
+    trigger_id: str,
+    despite_retraction: Annotated[
+        bool, typer.Option("--despite-retraction", help="It stands without the event it followed.")
+    ] = False,
+    who: Who = None,
+    config: Config = None,
+    name: PipelineName = None,
 ) -> None:
     """Publish a detection over Kafka."""
     from rtapipe.client import publishing
 
     with open_pipeline(config, name) as pipeline:
-        done = publishing.approve(pipeline, trigger_id, who or getpass.getuser())
+        who = who or getpass.getuser()
+        done = publishing.approve(pipeline, trigger_id, who, despite_retraction=despite_retraction)
     print(f"{done.trigger_id} is approved, and the manager will publish it.")
     if done.caution:
         print_table(("", ""), [("Note:", done.caution)])

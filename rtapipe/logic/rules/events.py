@@ -1,12 +1,24 @@
 """What the notices of one event say together, and which types follow it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from rtapipe.alerts import FOLLOW_UP_INSTRUMENTS
-from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Filter, least_real
+from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Filter
+from rtapipe.model.vocabulary import ORIGINS
 
 REAL = "observation"
+REAL_ORIGINS = ("live", "backfill")
+
+
+def world(origin: str) -> tuple[str, ...]:
+    """The origins that share events and detections with this one. A rehearsal stays apart.
+
+    >>> world("backfill"), world("drill")
+    (('live', 'backfill'), ('drill',))
+    """
+    return REAL_ORIGINS if origin in REAL_ORIGINS else (origin,)
 
 
 class Notice(NamedTuple):
@@ -29,34 +41,24 @@ class Notice(NamedTuple):
     lineage: tuple[str, ...] = ()  # in lower case
 
 
-class Event(NamedTuple):
-    id: int
-    trigger_id: str
-    notices: Sequence[Notice]
+class Event:
+    def __init__(self, id: int, trigger_id: str, notices: Sequence[Notice]) -> None:
+        self.id, self.trigger_id, self.notices = id, trigger_id, notices
+        # The notices that describe it; a retraction's time and position mean nothing.
+        self.statements = [notice for notice in notices if not notice.is_retraction]
+        self.is_retracted = len(self.statements) < len(notices)
+        # One live notice makes it live, whatever was backfilled.
+        self.origin = min([notice.origin for notice in notices], key=ORIGINS.index, default="live")
 
-    @property
-    def is_retracted(self) -> bool:
-        return any(notice.is_retraction for notice in self.notices)
-
-    @property
-    def origin(self) -> str:
-        return least_real(notice.origin for notice in self.notices)
-
-    @property
-    def statements(self) -> list[Notice]:
-        """The notices that describe the event; a retraction's time and position mean nothing."""
-        return [notice for notice in self.notices if not notice.is_retraction]
-
-    @property
+    @cached_property
     def trigger(self) -> Notice:
         """The notice that was sent first."""
         return min(self.statements or self.notices, key=_first_sent)
 
-    @property
+    @cached_property
     def time(self) -> int | None:
         """The triggering instrument's latest word: the others give the time of their own look."""
-        sender = self.trigger.instrument.lower()
-        latest = self.latest(lambda notice: notice.instrument.lower() == sender)
+        latest = self.latest(lambda n: n.instrument.lower() == self.trigger.instrument.lower())
         return latest.time_us if latest else None
 
     def latest(self, has: Callable[[Notice], bool] = lambda _: True) -> Notice | None:
@@ -70,7 +72,8 @@ class Event(NamedTuple):
     def seen_by(self, kind: AnalysisType) -> "Event":
         """Without the notices that descend from a type, which therefore never reacts to itself."""
         name = kind.name.lower()
-        return self._replace(notices=[n for n in self.notices if name not in n.lineage])
+        seen = [notice for notice in self.notices if name not in notice.lineage]
+        return self if len(seen) == len(self.notices) else Event(self.id, self.trigger_id, seen)
 
 
 def _sent(notice: Notice) -> int:

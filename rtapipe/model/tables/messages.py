@@ -1,8 +1,32 @@
-"""Messages: who is told what, and how events are linked."""
+"""Messages: how notices and events belong together, and who is told what."""
 
 import sqlalchemy as sa
 
 from rtapipe.model.tables import columns as c
+
+_ALERT = "science_alert.id"
+
+science_alert_copy = c.table(
+    "science_alert_copy",
+    "A stored notice as it arrived again, in another format or from another broker.",
+    sa.Index("science_alert_copy_by_alert", "alert_id"),
+    id=c.row_id(),
+    alert_id=c.column(
+        c.ID, "The notice.", sa.ForeignKey(_ALERT, ondelete="CASCADE"), required=True
+    ),
+    fingerprint=c.word("As in `science_alert`.", 64, required=True, unique=True),
+    path=c.text("The file that holds its bytes, if they are too many for `content`."),
+    content=c.column(c.BYTES, "Its bytes.", required=True),
+)
+
+science_alert_ivorn = c.table(
+    "science_alert_ivorn",
+    "An IVORN that a little-known sender's notice has, or cites as being of the same event.",
+    sa.Index("science_alert_ivorn_by_digest", "digest"),
+    alert_id=c.column(c.ID, "The notice.", sa.ForeignKey(_ALERT, ondelete="CASCADE"), key=True),
+    digest=c.word("A hash of the IVORN, and of the notice's role and origin.", 32, key=True),
+    is_own=c.flag("The notice has it, and does not just cite it."),
+)
 
 message_rule = c.table(
     "message_rule",
@@ -81,6 +105,7 @@ publication = c.table(
     detection_id=c.whole("The detection that the notice describes.", required=True),
     decided_by=c.word("The person who decided; null for a rule."),
     reason=c.text("Why, if they said."),
+    despite_retraction=c.flag("They published it, knowing that what it followed was retracted."),
     at_us=c.instant("When.", required=True),
 )
 
