@@ -14,6 +14,7 @@ from rtapipe.series.frames import Series
 from rtapipe.stream import Transform
 
 Edges = Literal["zeros", "gap"]
+_LARGE_BYTES = 1 << 22
 
 
 class Adapter(Transform):
@@ -139,6 +140,8 @@ class Adapter(Transform):
         while ready - self._next >= (self.stride or 1):
             step = self.stride or self.longest
             start, stop = self._next, min(self._next + step, ready) if step else ready
+            if self.before and not self.stride:
+                stop = self._past_seam(start, stop)
             self._next = stop
             low, high = start - self.before, stop + self.after
             windows = [buffer.take(low, high, self.holds) for buffer in self._buffers]
@@ -149,6 +152,13 @@ class Adapter(Transform):
         done = self.last is not None and self._next >= self.last
         for buffer in self._buffers:
             buffer.drop(None if done else self._next - self.before)
+
+    def _past_seam(self, start: int, stop: int) -> int:
+        """A large frame is not copied to join the overlap: a short window crosses into it first."""
+        newest = self._buffers[0].newest
+        seam = newest.start + self.before
+        large = isinstance(newest, Series) and newest.data.nbytes > _LARGE_BYTES
+        return seam if large and start < seam and stop - seam > 8 * (seam - start) else stop
 
     def _without_edge_gaps(self, windows: list[Any], high: int) -> list[Any]:
         last = high if self.last is None else self.last
@@ -239,10 +249,13 @@ class _Buffer:
             while frames and frames[0].start < stop:
                 latest = frames.popleft()
                 parts.append(latest.slice(start, stop))
-            if latest.stop > stop:
-                frames.appendleft(latest.slice(stop, latest.stop))
-            frames.appendleft(newest.join(parts))
-        window = frames[0].slice(start, stop)
+            window = newest.join(parts)
+            if latest.stop > stop:  # later windows within this frame are views
+                frames.extendleft((latest, window.slice(start, latest.start)))
+            else:
+                frames.appendleft(window)
+        else:
+            window = frames[0].slice(start, stop)
         if window.start > start:
             window = newest.join([newest.blank(start, window.start), window])
         if window.stop < stop:

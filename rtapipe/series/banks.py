@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,9 @@ class Bank:
             self._xp = xp = namespace(data)
             self._channels = np.broadcast_shapes(self._taps.shape[:-1], data.shape[:-1])
             real = not is_complex(self._taps)
-            self._forward = xp.fft.rfft if real else xp.fft.fft
-            self._inverse = xp.fft.irfft if real else xp.fft.ifft
+            # Unless it has to scale, NumPy transforms single precision in double.
+            self._forward = partial(xp.fft.rfft if real else xp.fft.fft, norm="ortho")
+            self._inverse = partial(xp.fft.irfft if real else xp.fft.ifft, norm="ortho")
         data = astype(data, self._taps.dtype)
         count = data.shape[-1] - self.length + 1
         if count <= 4 or self.length <= 64:
@@ -74,8 +76,11 @@ class Bank:
         output = contiguous(windows(data, span, block)) @ self._layout(self._banded, block)
         return output.reshape(*self._channels, -1)[..., :count]
 
+    def _response(self, taps: Array, size: int) -> Array:
+        return self._forward(self._xp.flip(taps, (-1,)) * math.sqrt(size), size)
+
     def _spectra(self, size: int) -> Array:
-        return self._forward(self._xp.flip(self._taps, (-1,)), size)[..., None, :]
+        return self._response(self._taps, size)[..., None, :]
 
     def _overlap_save(self, data: Array, count: int) -> Array:
         xp, skip = self._xp, self.length - 1
@@ -100,7 +105,7 @@ class Bank:
         """Spectra of each `block` of taps: (frequency, part, filter)."""
         parts = -(-self.length // block)
         taps = extended(self._taps, 0, parts * block).reshape(-1, parts, block)
-        return contiguous(self._forward(self._xp.flip(taps, (-1,)), 2 * block).swapaxes(0, 2))
+        return contiguous(self._response(taps, 2 * block).swapaxes(0, 2))
 
     def _partitioned(self, data: Array, count: int, block: int) -> Array:
         """Short frames: the sum over parts of the filters costs less than long transforms."""

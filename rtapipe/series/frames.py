@@ -51,7 +51,7 @@ class Series:
     @classmethod
     def of(cls, data: Any, rate: Number, start_s: Number = 0) -> "Series":
         """Any array as a frame. Masked samples are gaps, as are those finite in no channel."""
-        hidden = getattr(data, "mask", None) if type(data).__name__ == "MaskedArray" else None
+        hidden = data.mask if hasattr(data, "filled") else None  # NumPy's kind, or astropy's
         if not hasattr(data, "numpy"):
             data = np.asarray(data)
             if data.dtype.kind not in "biufc":

@@ -112,5 +112,5 @@ def read_hdf5(path: str | Path) -> Series:
             data, gaps = file["data"], intervals.merge(map(tuple, file["gaps"][:].tolist()))
             rate, epoch = exact(data.attrs["rate"]), exact(data.attrs["epoch"])
             return Series(data[:], rate, int(data.attrs["start"]), gaps, epoch)
-    except (OSError, KeyError) as error:
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a series that WriteHDF5 wrote: {error}") from None

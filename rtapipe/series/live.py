@@ -69,7 +69,7 @@ class LiveSource(Source):
                 self._failure = f"no data after {failures} tries: {reader.error!r}"
                 self.stop()
                 return
-            pause = min(self._backoff_s[0] * 2 ** (failures - 1), self._backoff_s[1])
+            pause = min(self._backoff_s[0] * 2 ** min(failures - 1, 64), self._backoff_s[1])
             self.log.warning("connecting again in %g s after %r", pause, reader.error)
             resume = time.monotonic() + pause
             while time.monotonic() < resume:

@@ -18,10 +18,13 @@ _LARGEST_MATRIX = 1 << 20
 _SMALL = 1 << 15  # So few samples are quicker to copy than to call BLAS for in parts.
 
 
-def banded_product(rows: Array, matrix: Array, hop: int, count: int) -> Array:
+def banded_product(
+    rows: Array, matrix: Array, hop: int, count: int, interleave: bool = False
+) -> Array:
     """`count` outputs for each row: a block of them from the stretch at every `hop` samples.
 
-    The rows need only hold the samples that these outputs give a weight.
+    The rows need only hold the samples that these outputs give a weight. `interleave` puts
+    the output's rows side by side in memory.
     """
     length, block = matrix.shape
     blocks = min(count // block, (rows.shape[1] - length) // hop + 1)
@@ -30,19 +33,24 @@ def banded_product(rows: Array, matrix: Array, hop: int, count: int) -> Array:
         stretches = contiguous(windows(rows, length, hop)).reshape(-1, length)
         return (stretches @ matrix).reshape(len(rows), -1)[:, :count]
 
-    xp = namespace(rows)
-    output = xp.empty((len(rows), -(-count // block), block), dtype=rows.dtype)
+    xp, total = namespace(rows), -(-count // block)
+    if interleave:
+        output = np.empty((total, block, len(rows)), rows.dtype).transpose(2, 0, 1)
+    else:
+        output = xp.empty((len(rows), total, block), dtype=rows.dtype)
     stretches, body = windows(rows, length, hop)[:, :blocks], output[:, :blocks]
     # BLAS reads stretches in place if they do not overlap: of different rows, or far enough apart.
     apart = -(-length // hop)
-    if len(rows) * apart > blocks:
+    if interleave:
+        np.matmul(matrix.T, stretches.transpose(1, 2, 0), out=body.transpose(1, 2, 0))
+    elif len(rows) * apart > blocks:
         xp.matmul(stretches.swapaxes(0, 1), matrix, out=body.swapaxes(0, 1))
     else:
         for first in range(apart):
             xp.matmul(stretches[:, first::apart], matrix, out=body[:, first::apart])
-    for index in range(blocks, output.shape[1]):
+    for index in range(blocks, total):
         rest = rows[:, index * hop : index * hop + length]
-        xp.matmul(rest, matrix[: rest.shape[1]], out=output[:, index])
+        output[:, index] = rest @ matrix[: rest.shape[1]]
     return output.reshape(len(rows), -1)[:, :count]
 
 
@@ -52,6 +60,8 @@ class Polyphase:
     They are made a block at a time. Where a block is shorter than `up`, those that start at
     different phases of the filter have different matrices.
     """
+
+    interleave = False
 
     def __init__(self, taps: Array, up: int, down: int) -> None:
         self.taps, self.up, self.down = taps, up, down
@@ -88,7 +98,7 @@ class Polyphase:
             output = self._by_phase(rows, first % self.up, stop - first)
         else:
             hop = self._block * self.down // self.up
-            output = banded_product(rows, self._matrices[0], hop, stop - first)
+            output = banded_product(rows, self._matrices[0], hop, stop - first, self.interleave)
         return output[:, start - first : stop - first].reshape(*data.shape[:-1], -1)
 
     def _by_phase(self, rows: Array, phase: int, count: int) -> Array:
@@ -113,8 +123,7 @@ class HalfBand(Polyphase):
             self._matrices = contiguous(self._lay_out(data)[0, 1::2])
         low, high = self.inputs_for(start, stop)
         rows = data[..., low - origin : high - origin].reshape(-1, high - low)
-        output = banded_product(
-            contiguous(rows[:, 1::2]), self._matrices, self._block, stop - start
-        )
+        odd = rows[:, 1::2] if self.interleave else contiguous(rows[:, 1::2])
+        output = banded_product(odd, self._matrices, self._block, stop - start, self.interleave)
         output += float(self.taps[self.half]) * rows[:, self.half : -self.half : 2]
         return output.reshape(*data.shape[:-1], -1)

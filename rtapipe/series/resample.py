@@ -16,6 +16,7 @@ from rtapipe.series.linear import FiniteFilter, chunk_length
 from rtapipe.series.polyphase import HalfBand, Polyphase
 
 MAX_TAPS = 1 << 24
+_MANY_CHANNELS = 32
 _KAISER_BETA = 10.0  # About 100 dB.
 _KAISER_WIDTH = 6.6  # The transition band of that window, in cycles over its length.
 
@@ -83,6 +84,10 @@ class Resample(FiniteFilter):
         for stage in coarse:
             half = half * stage.down + stage.half * self.up
         self.reach(half, half)
+        # With many channels side by side, BLAS packs them faster and needs no copy between stages.
+        if coarse and isinstance(frame.data, np.ndarray):
+            for stage in self.stages:
+                stage.interleave = math.prod(frame.data.shape[:-1]) >= _MANY_CHANNELS
         channels = math.prod(frame.data.shape[:-1]) * math.ceil(ratio)
         self.longest = chunk_length(frame.data, channels, self.before + self.after)
 

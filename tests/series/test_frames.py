@@ -10,6 +10,12 @@ from rtapipe.errors import InputError
 from rtapipe.series import Series
 
 
+def test_any_kind_of_masked_array_has_gaps():
+    from astropy.table import MaskedColumn
+
+    assert Series.of(MaskedColumn([1, 2, 3], mask=[0, 1, 0]), 1).gaps == [(1, 2)]
+
+
 def test_masked_and_nowhere_finite_samples_are_gaps():
     data = np.ma.array([[1, np.nan, np.nan, 4], [1, 2, np.inf, 4]], mask=[[0] * 4, [0, 0, 0, 1]])
     frame = Series.of(data, rate=2, start_s=5)

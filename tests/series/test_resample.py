@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from scipy import signal
 
 from rtapipe.errors import ConfigurationError
-from rtapipe.series import ArraySource, Resample, Signal, Wave, gather, lowpass
+from rtapipe.series import ArraySource, Resample, Signal, Wave, adapter, gather, lowpass
 from tests.series.support import assert_matches, cuts, everywhere, holes, noise, run, series
 
 RATES = [(128, 64), (64, 256), (800, 100), (100, 150), (441, 20), (441, 480), (331, 74), (7, 7)]
@@ -48,6 +48,13 @@ def test_matches_scipy_however_framed(place, rate, to, sizes, holes):
 def test_keeps_dtype_and_channels(place, dtype, shape, rate, to):
     frame, element = series(noise(*shape, dtype=dtype), rate), Resample(to)
     assert_matches(run(frame, [333], element, place=place), by_scipy(element, frame), dtype)
+
+
+@pytest.mark.parametrize(("rate", "to"), [(800, 100), (900, 100), (441, 20)])
+def test_many_channels_in_large_frames(rate, to, monkeypatch):
+    monkeypatch.setattr(adapter, "_LARGE_BYTES", 1000)
+    frame, element = series(noise(4, 8, 6000), rate, holes=[(2990, 5)]), Resample(to, half_width=3)
+    assert_matches(run(frame, [3000], element), by_scipy(element, frame))
 
 
 @everywhere
