@@ -1,6 +1,6 @@
 """The errors that users see: one message that names the cause, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class RtapipeError(Exception):
@@ -35,3 +35,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     if 0 < len(names) <= 12:
         return f"{message}; choose from {', '.join(names)}"
     return message
+
+
+def choice(kind: str, word: str, choices: Collection[str]) -> str:
+    """One of some lower-case words, given in any case."""
+    if word.lower() not in choices:
+        raise InputError(unknown(kind, word, choices))
+    return word.lower()

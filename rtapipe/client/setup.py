@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from rtapipe.alerts import KNOWN_INSTRUMENTS
 from rtapipe.client import scripts
-from rtapipe.errors import ConfigurationError, InputError, unknown
+from rtapipe.errors import ConfigurationError, choice
 from rtapipe.job import builtin_tools
 from rtapipe.model import Database, connect, schema
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
@@ -96,9 +96,7 @@ def preset(name: str) -> str:
     """The SQL that sets up a ready-made observatory."""
     files = (resources.files("rtapipe.templates") / "presets").iterdir()
     known = {file.name.removesuffix(".sql"): file for file in files if file.name.endswith(".sql")}
-    if name.lower() not in known:
-        raise InputError(unknown("preset", name, known))
-    return known[name.lower()].read_text("utf-8")
+    return known[choice("preset", name, known)].read_text("utf-8")
 
 
 def apply_preset(db: Database, script: str) -> None:

@@ -13,5 +13,5 @@ def test_examples_run(tmp_path, monkeypatch):
 
 
 def test_every_action_is_described():
-    actions = [name for name in vars(Pipeline) if not name.startswith("_")]
+    actions = [name for name in dir(Pipeline) if not name.startswith("_")]
     assert [name for name in actions if f"{name}(" not in PAGE.read_text()] == []

@@ -55,6 +55,7 @@ def test_retry_and_cancel(rta):
         (lambda: pipeline.retry(2, 1), "analysis 1 cannot be retried: its state is succeeded"),
         (lambda: pipeline.cancel(3, 2), "analysis 2 cannot be cancelled: its state is failed"),
         (lambda: pipeline.cancel(3, 99), "there is no analysis 99"),
+        (lambda: pipeline.cancel(*[]), "say which to cancel"),
         (lambda: pipeline.cancel(trigger_id=""), "unknown trigger id ''"),
         (lambda: pipeline.cancel(observation="run"), "unknown observation 'run'"),
         (lambda: pipeline.retry(analysis_type="xx"), "unknown analysis type 'xx'; the closest"),
@@ -69,7 +70,7 @@ def test_retry_and_cancel(rta):
     assert pipeline.retry(3) == [3]
     assert [(spec.analysis_id, spec.attempt) for spec in rta.run()] == [(2, 2), (3, 2)]
     assert pipeline.status().analyses["succeeded"] == 3
-    rta.alert("S2", instrument="LVK", is_retraction=True)
+    rta.alert("S2", instrument="LVK", is_retraction=True, origin="drill")
     rta.settle()
     with pytest.raises(InputError, match="its event was retracted"):
         pipeline.retry(4)
