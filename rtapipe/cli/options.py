@@ -14,11 +14,27 @@ Config = Annotated[
 ]
 PipelineName = Annotated[str | None, typer.Option("--pipeline", help="One of several pipelines.")]
 Origin = Annotated[str, typer.Option(help="live, replay, injected, backfill or drill.")]
+From = Annotated[str | None, typer.Option("--from", "--tstart", metavar="TIME", help="The start.")]
+To = Annotated[str | None, typer.Option("--to", "--tstop", metavar="TIME", help="The stop.")]
 
 _leading: dict[str, str] = {}
 
 
-def remember(config: Config = None, name: PipelineName = None) -> None:
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("rtapipe", version("rtapipe"))
+        raise typer.Exit
+
+
+def remember(
+    config: Config = None,
+    name: PipelineName = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     _leading.clear()
     _leading.update({key: str(v) for key, v in (("config", config), ("name", name)) if v})
 

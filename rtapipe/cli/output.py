@@ -1,10 +1,12 @@
 """Printing, for people and for programs. Outside text stays text: no markup is read in it."""
 
-import dataclasses
 import json
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,26 +19,33 @@ if TYPE_CHECKING:
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
+_GAP = "   "
 _CONTROL_CHARACTERS = {code: "?" for code in (*range(32), *range(127, 160)) if code != 10}
 _CONTROL_CHARACTERS[9] = "    "
 
 
 def print_json(value: Any) -> None:
-    """An iterator is printed as a list, an item at a time."""
+    """An iterator is printed as a list, with an item on each line."""
     if not isinstance(value, Iterator):
         print(json.dumps(value, indent=2, default=_plain))
         return
+    items, lead = map(json.JSONEncoder(default=_plain, check_circular=False).encode, value), ""
     print("[", end="")
-    for count, item in enumerate(value):
-        print(",\n " if count else "", json.dumps(item, default=_plain), sep="", end="")
+    while page := list(islice(items, 1000)):
+        print(lead + ",\n ".join(page), end="")
+        lead = ",\n "
     print("]")
 
 
 def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, datetime):
-        return times.iso(times.parse(value))
+        if value.tzinfo is not UTC:
+            value = times.to_datetime(times.parse(value))
+        return value.isoformat("T", "microseconds")[:-6] + "Z"
+    if names := getattr(value, "__dataclass_fields__", None):
+        return {name: getattr(value, name) for name in names}
+    if isinstance(value, Decimal):  # a server's SUM or AVG
+        return int(value) if value == int(value) else float(value)
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
@@ -56,7 +65,8 @@ def cell(value: Any) -> str:
         return value.isoformat(" ", "milliseconds")[:23].removesuffix(".000")
     if isinstance(value, float):
         return f"{value:.5g}" if abs(value) < 1e4 else f"{value:.14g}"
-    return str(value).translate(_CONTROL_CHARACTERS)
+    text = str(value)
+    return text if text.isprintable() else text.translate(_CONTROL_CHARACTERS)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
@@ -72,18 +82,49 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> "Table":
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Rows whose words cannot stand side by side are printed as records, one under another."""
+    """On a narrow screen cells are folded or, if words would break, rows become records."""
     screen, texts = console(), [list(map(cell, row)) for row in rows]
-    widths = [
-        max(map(len, " ".join(column).split()), default=0)
-        for column in zip(columns, *texts, strict=False)
-    ]
-    if not (all(columns) and texts) or sum(widths) + 3 * (len(widths) - 1) <= screen.width:
+    by_column = list(zip(columns, *texts, strict=False))
+
+    def fits(widths: Sequence[int]) -> bool:
+        return sum(widths) + len(_GAP) * (len(widths) - 1) <= screen.width
+
+    widths = [max(map(width_of, column)) for column in by_column]
+    has_breaks = any("\n" in "".join(column) for column in by_column)
+    if not has_breaks and (fits(widths) or not screen.is_terminal):
+        # Rich takes half a millisecond for a row.
+        if any(columns):
+            print_line(aligned(columns, widths), "bold")
+            print_line(aligned(["─" * width for width in widths], widths), "dim")
+        sys.stdout.writelines(aligned(row, widths) + "\n" for row in texts)
+    elif not all(columns) or fits([max(map(len, " ".join(c).split())) for c in by_column]):
         screen.print(table(columns, texts))
-        return
-    for count, row in enumerate(texts):
-        print(end="\n" if count else "")
-        print_facts(list(zip(columns, row, strict=True)))
+    else:
+        for count, row in enumerate(texts):
+            print(end="\n" if count else "")
+            print_facts(list(zip(columns, row, strict=True)))
+
+
+def width_of(text: str) -> int:
+    """The columns that it takes on a screen."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def aligned(cells: Sequence[str], widths: Iterable[int], gap: str = _GAP) -> str:
+    return gap.join(
+        [text + " " * (width - width_of(text)) for text, width in zip(cells, widths, strict=True)]
+    ).rstrip()
+
+
+def print_line(text: str, style: str | None = None) -> None:
+    if style:
+        console().print(text, style=style, soft_wrap=True)
+    else:
+        print(text)
 
 
 def print_facts(facts: Sequence[tuple[str, Any]], indent: str = "") -> None:
@@ -102,5 +143,5 @@ def print_paragraph(text: str, lead: str = "", style: str | None = None) -> None
         wrapper = textwrap.TextWrapper(
             max(width, 1), lead, indent, break_long_words=False, break_on_hyphens=False
         )
-        screen.print(wrapper.fill(line), style=style, soft_wrap=True)
+        print_line(wrapper.fill(line), style)
         lead = indent

@@ -1,10 +1,18 @@
 """Analyses, as people read them."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rtapipe.cli.output import cell, console, print_facts, print_paragraph
+from rtapipe.cli.output import (
+    aligned,
+    cell,
+    console,
+    print_facts,
+    print_line,
+    print_paragraph,
+    width_of,
+)
 
 if TYPE_CHECKING:
     from rtapipe.client import Analysis, Attempt, Details
@@ -22,13 +30,11 @@ _MOVABLE = {"values": "", "energy": "energy ", "position": "at ", "of": "of ", "
 
 def print_analyses(analyses: Sequence["Analysis"]) -> None:
     """No time, id or number is ever cut or folded."""
-    from rich.cells import cell_len, set_cell_size
-
     if not analyses:
         print("No analyses.")
         return
     screen, columns = console(), _columns(analyses)
-    widths = {name: max(map(cell_len, [name, *cells])) for name, cells in columns.items()}
+    widths = {name: max(map(width_of, [name, *cells])) for name, cells in columns.items()}
     moved: list[str] = []
     for name in _MOVABLE:
         needed = sum(widths.values()) + len(_GAP) * (len(widths) - 1)
@@ -36,16 +42,17 @@ def print_analyses(analyses: Sequence["Analysis"]) -> None:
             del widths[name]
             moved.insert(0, name)
 
-    def line(cells: Sequence[str]) -> str:
-        return _GAP.join(map(set_cell_size, cells, widths.values())).rstrip()
+    def line(cells: Iterable[str], style: str | None) -> None:
+        print_line(aligned(list(cells), widths.values(), _GAP), style)
 
-    screen.print(line(list(widths)), style="bold", soft_wrap=True)
-    screen.print(line(["─" * width for width in widths.values()]), style="dim", soft_wrap=True)
+    line(widths, "bold")
+    line(("─" * width for width in widths.values()), "dim")
     for number, analysis in enumerate(analyses):
-        style = "red" if analysis.state == "failed" else None
-        screen.print(line([columns[name][number] for name in widths]), style=style, soft_wrap=True)
+        is_red = analysis.state == "failed" and screen.is_terminal
+        line((columns[name][number] for name in widths), "red" if is_red else None)
         rest = [_MOVABLE[name] + text for name in moved if (text := columns[name][number]) != "-"]
-        print_paragraph(", ".join(rest), " " * widths["id"] + _GAP, style="cyan")
+        if rest:
+            print_paragraph(", ".join(rest), " " * widths["id"] + _GAP, style="cyan")
 
 
 def _columns(analyses: Sequence["Analysis"]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,32 @@ def test_init_on_every_database_keeps_what_is_there(rtapipe, database):
     assert "another database" in rtapipe.refusal("init", "--database", "other.db")
 
 
+def test_sql_as_json_is_the_same_on_every_database(rtapipe, pipeline):
+    query = "SELECT SUM(cpus) AS n, AVG(cpus) / 2 AS n FROM science_tool WHERE name = 'onoff'"
+    assert rtapipe.json("sql", "-c", query) == [{"n": 1, "n:1": 0.5}]
+
+
+def test_a_pasted_password_goes_to_a_private_file(rtapipe, mariadb):
+    url = mariadb.new_database()
+    rtapipe("init", "--database", url.replace("rta@", f"rta:{PASSWORD}@", 1))
+    assert f'database = "{url}"' in Path("rtapipe.toml").read_text()
+    assert Path("main.password").read_text() == f"{PASSWORD}\n"
+    assert Path("main.password").stat().st_mode & 0o077 == 0
+
+
+def test_help_sorts_every_command_under_a_topic(rtapipe):
+    assert "Set up:\n  init" in rtapipe("-h") and "More:" not in rtapipe("--help")
+    assert rtapipe("--version") == f"rtapipe {version('rtapipe')}\n"
+
+
+def test_data_at_a_url(ready):
+    uri = "https://archive.example.org/a//b.dat"
+    ready("data", "add", "gbm_n5", uri, "--from", "1 Jan 2020", "--to", "2020/01/02")
+    assert ready.json("sql", "-c", "SELECT uri, tstop FROM data_notification") == [
+        {"uri": uri, "tstop": "2020-01-02T00:00:00.000000Z"}
+    ]
+
+
 def test_init_that_fails_leaves_no_settings(rtapipe):
     assert "run `rtapipe init`" in rtapipe.refusal("results")
     Path("text.db").write_text("not a database, whatever its name says " * 9)
@@ -101,7 +128,7 @@ def test_several_pipelines(ready, tmp_path, monkeypatch):
     config = "--config", tmp_path / "rtapipe.toml"
     ready(*config, "--pipeline", "deep", "alert", "inject", "2020-01-01")
     assert "inbox" in ready("why", "injected-2020-01-01T00:00:00.000", *config, "--pipeline=deep")
-    assert "unknown trigger id" in ready.refusal("why", "injected-2020-01-01T00:00:00.000", *config)
+    assert "unknown analysis" in ready.refusal("why", "injected-2020-01-01T00:00:00.000", *config)
     assert [each["subject"] for each in ready.json("check", *config)] == ["deep: pipeline deep"]
 
 
@@ -133,9 +160,11 @@ def test_bad_input_gets_one_message_and_leaves_nothing(ready, data):
     Path("empty").touch()
     Path("wide.sql").write_text("SELECT 1", "utf-16")
     Path("half.sql").write_text("INSERT INTO data_type (name) VALUES ('a');\nINSERT INTO")
-    before = ready.json("status")
+    before, day = ready.json("status"), ["--from", "2020-01-01", "--to", "2020-01-02"]
     for arguments, words in [
-        (["sql", "absent.sql"], "No such file or directory: 'absent.sql'"),
+        (["sql", "absent.sql"], "absent.sql: No such file or directory"),
+        (["sql", "SELECT 1"], "write -c before it"),
+        (["sql", "half.sql", "-c", "SELECT 1"], "not both"),
         (["sql", "wide.sql"], "wide.sql is not UTF-8"),
         (["sql", "half.sql"], "half.sql: line 2"),
         (["alert", "add", notice, "absent.xml"], "absent.xml"),
@@ -149,7 +178,10 @@ def test_bad_input_gets_one_message_and_leaves_nothing(ready, data):
         (["data", "add", "gbm_n6", photons], "the closest is 'gbm_n5'"),
         (["data", "add", "gbm_n5", photons, "absent.fit"], "absent.fit"),
         (["data", "add", "gbm_n5", photons, "cut.fit"], "cut.fit"),
-        (["data", "add", "gbm_n5", notice], notice.name),
+        (["data", "add", "gbm_n5", notice], "a format of your own needs --from and --to"),
+        (["data", "add", "gbm_n5", notice, "--from", "2020-01-01"], "go together"),
+        (["data", "add", "gbm_n5", notice, photons, *day], "with one file"),
+        (["data", "add", "gbm_n5", "absent.dat", *day], "absent.dat: No such file"),
         (["backfill", "promt"], "the closest is 'prompt'"),
         (["backfill", "prompt", "--from", "2021-01-01", "--to", "2020-01-01"], "is not after"),
         (["results", 7], "there is no analysis 7"),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rtapipe.cli.options import Config, PipelineName, open_pipeline
+from rtapipe.cli.options import Config, From, PipelineName, To, open_pipeline
 from rtapipe.cli.output import JsonOption, print_json
 from rtapipe.cli.results import print_analyses, print_details
 from rtapipe.errors import InputError
@@ -15,7 +15,16 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Ids = Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="Analyses, by id.")]
+
+def _storable(ids: list[int] | None) -> list[int] | None:
+    if ids and abs(longest := max(ids, key=abs)) >= 2**63:
+        raise InputError(f"there is no analysis {longest}")
+    return ids
+
+
+Ids = Annotated[
+    list[int] | None, typer.Argument(metavar="ID", callback=_storable, help="Analyses, by id.")
+]
 OfType = Annotated[str | None, typer.Option("--type", help="Those of this analysis type.")]
 OfEvent = Annotated[str | None, typer.Option("--event", help="Those of this trigger id.")]
 OfObservation = Annotated[str | None, typer.Option(help="Those of this observation.")]
@@ -127,18 +136,14 @@ def _report(verb: str, ids: list[int], as_json: bool) -> None:
 @app.command()
 def backfill(
     analysis_type: Annotated[str, typer.Argument(metavar="TYPE", help="The analysis type.")],
-    tstart: Annotated[
-        str | None, typer.Option("--from", "--tstart", help="UTC. Default: the beginning.")
-    ] = None,
-    tstop: Annotated[
-        str | None, typer.Option("--to", "--tstop", help="UTC. Default: the end.")
-    ] = None,
+    tstart: From = None,
+    tstop: To = None,
     rerun: Annotated[bool, typer.Option("--rerun", help="Repeat unchanged analyses too.")] = False,
     config: Config = None,
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Apply a type, as it is configured now, to past data or events."""
+    """Apply a type, as it is configured now, to past data or events; by default all."""
     with open_pipeline(config, name) as pipeline:
         row_id = pipeline.backfill(analysis_type, tstart, tstop, rerun=rerun)
     if as_json:
@@ -146,4 +151,4 @@ def backfill(
     else:
         print(f"The manager will backfill {analysis_type}.")
         if not rerun:
-            print("To repeat results after editing a wrapper or script, add --rerun.")
+            print("To repeat unchanged analyses too, add --rerun.")

@@ -1,12 +1,14 @@
 """`rtapipe data`: notifications."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from rtapipe.cli.options import Config, Origin, PipelineName, open_pipeline
+from rtapipe import times
+from rtapipe.cli.options import Config, From, Origin, PipelineName, To, open_pipeline
 from rtapipe.cli.output import JsonOption, print_json, print_table
+from rtapipe.errors import InputError
 
 app = typer.Typer()
 data = typer.Typer(help="Tell the pipeline about data.", no_args_is_help=True)
@@ -16,7 +18,9 @@ app.add_typer(data, name="data")
 @data.command()
 def add(
     data_type: Annotated[str, typer.Argument(metavar="TYPE", help="Their data type.")],
-    files: Annotated[list[Path], typer.Argument(help="Files in a format that rtapipe reads.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="The data.")],
+    tstart: From = None,
+    tstop: To = None,
     observation: Annotated[
         str | None, typer.Option(help="The observation that holds them.")
     ] = None,
@@ -26,11 +30,26 @@ def add(
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Notify files, reading their spans from them: all of them, or none."""
+    """Notify files, reading their spans from them: all of them, or none.
+
+    For a file of your own format, or a URL, give its span with --from and --to.
+    """
+    if (tstart, tstop) != (None, None) and (None in (tstart, tstop) or files[1:]):
+        raise InputError("--from and --to go together, and with one file")
+    row: dict[str, Any] = {"observation": observation, "version": version, "origin": origin}
     with open_pipeline(config, name) as pipeline:
-        spans = pipeline.add_files(
-            data_type, *files, observation=observation, version=version, origin=origin
-        )
+        if tstart is not None and tstop is not None:
+            start, stop = (times.to_datetime(times.parse(each)) for each in (tstart, tstop))
+            uri = files[0] if "://" in files[0] else str(Path(files[0]).resolve(strict=True))
+            pipeline.notify(data_type, start, stop, uri, **row)
+            spans = [(start, stop)]
+        else:
+            try:
+                spans = pipeline.add_files(data_type, *files, **row)
+            except InputError as error:
+                if not any(file.name in str(error) and file.is_file() for file in map(Path, files)):
+                    raise
+                raise InputError(f"{error} (a format of your own needs --from and --to)") from None
     rows = [(file, *span) for file, span in zip(files, spans, strict=True)]
     if as_json:
         print_json([dict(zip(("file", "tstart", "tstop"), row, strict=True)) for row in rows])

@@ -18,7 +18,7 @@ app = typer.Typer()
 def demo(
     observatory: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="satellite or cherenkov. Default: one burst."),
+        typer.Argument(metavar="NAME", help="satellite or cherenkov. Default: one burst."),
     ] = None,
     folder: Annotated[
         Path | None,

@@ -1,5 +1,6 @@
 """`rtapipe init` and `rtapipe sql`: setting a pipeline up."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -42,23 +43,45 @@ def init(
 @app.command()
 def sql(
     file: Annotated[Path | None, typer.Argument(help="Default: standard input.")] = None,
+    command: Annotated[
+        str | None, typer.Option("-c", "--command", metavar="SQL", help="Run this text instead.")
+    ] = None,
     config: Config = None,
     name: PipelineName = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run SQL, as one transaction. With --json, print the rows of its last SELECT."""
-    is_piped = file is None or str(file) == "-"
-    where = "standard input" if is_piped else file
     with open_pipeline(config, name) as pipeline:
+        where, script = _script(file, command)
         try:
-            content = sys.stdin.buffer.read() if file is None or is_piped else file.read_bytes()
-            answers = pipeline.sql(content.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError(f"{where} is not UTF-8 text") from None
+            answers = pipeline.sql(script)
         except InputError as error:
             raise InputError(f"{where}: {error} (nothing was changed)") from None
-    if as_json:
-        print_json([dict(zip(a.columns, r, strict=True)) for a in answers[-1:] for r in a.rows])
+    if not as_json:
+        for answer in answers:
+            print_table(answer.columns, answer.rows)
         return
-    for answer in answers:
-        print_table(answer.columns, answer.rows)
+    columns, rows = (answers[-1].columns, answers[-1].rows) if answers else ([], [])
+    # A join can give two columns one name, and an object would keep only the last.
+    keys = [f"{key}:{n}" if (n := columns[:i].count(key)) else key for i, key in enumerate(columns)]
+    print_json(dict(zip(keys, row, strict=True)) for row in rows)
+
+
+def _script(file: Path | None, command: str | None) -> tuple[str, str]:
+    """Where the SQL comes from, and its text."""
+    if command is not None:
+        if file:
+            raise InputError("give a file or -c, but not both")
+        return "-c", command
+    if file and str(file) != "-":
+        if " " in str(file) and not (file.suffix.lower() == ".sql" or os.path.lexists(file)):
+            raise InputError(f"there is no file {str(file)!r}; to run text, write -c before it")
+        where, content = str(file), file.read_bytes()
+    else:
+        if sys.stdin.isatty():
+            print("Type SQL, and end it with Ctrl-D.", file=sys.stderr)
+        where, content = "standard input", sys.stdin.buffer.read()
+    try:
+        return where, content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{where} is not UTF-8 text") from None
