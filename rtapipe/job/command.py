@@ -18,7 +18,7 @@ from rtapipe.job.runner import conclude
 # A program does not send itself these: they come from a person, Slurm or the kernel.
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _TAIL_BYTES = 4000
-_PASSED_ON = ("SLURM_", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS")
+_PASSED_ON = ("SLURM_", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS", "RTAPIPE_JOB")
 
 # Inside an image, a wrapper is run by the image's Python with this installation's rtapipe.
 WRAPPER_IN_IMAGE = ("python3", "-P", "/.rtapipe/job/inside.py")

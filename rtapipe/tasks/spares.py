@@ -43,7 +43,7 @@ class ForkerHandle:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=(theirs.fileno(), notes),
-                env=os.environ | thread_limits(cpus),
+                env=os.environ | thread_limits(cpus) | {"RTAPIPE_JOB": "1"},
                 process_group=0,
             )
         self.reader = wire.Reader(self.socket.fileno())

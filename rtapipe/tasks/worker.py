@@ -106,8 +106,14 @@ class Worker:
 
     def submit(self, orders: list[dict[str, Any]]) -> None:
         for order in orders:
-            run = self.runs[order["directory"]] = Run(**order, number=next(self.numbers))
+            run = Run(**order, number=next(self.numbers))
+            if self.place["slurm_id"] and run.gpus > len(self.devices):  # it would take another's
+                reason = f"it needs more GPUs than the worker's {len(self.devices)}"
+                advice = f"add --gres=gpu:{run.gpus} to the queue's slurm_options"
+                self.report(run, "ended", ending="exited", reason=f"{reason}; {advice}")
+                continue
             run.cpus = max(min(run.cpus, self.slots), 1)
+            self.runs[run.directory] = run
             heapq.heappush(self.waiting, run)
 
     def cancel(self, directory: str) -> None:

@@ -149,6 +149,17 @@ def test_a_burst_ends_once_each_and_leaks_no_descriptor(bench):
 
 
 @local
+def test_a_graph_that_is_cut_short_gives_no_result(bench):
+    source = """
+import os, signal
+from rtapipe.stream import Graph
+def run(job):
+    Graph(range(10**6), lambda n: os.kill(os.getpid(), signal.SIGTERM)).run()
+"""
+    assert bench.end(bench.submit(source)).ending == "lost"
+
+
+@local
 def test_a_tool_takes_its_cpus_and_gpus(bench, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5")
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
@@ -162,6 +173,13 @@ def test_a_tool_takes_its_cpus_and_gpus(bench, monkeypatch):
     assert [each["CUDA_VISIBLE_DEVICES"] for each in seen] == ["4", "5"]
     assert [each["OMP_NUM_THREADS"] for each in seen] == ["2", "1"]
     assert bench.result(late).values["at"] * 1e6 > min(bench.end(task).at for task in tasks)
+
+
+@pytest.mark.parametrize("bench", ["slurm"], indirect=True)
+def test_a_tool_never_runs_on_a_gpu_that_slurm_has_not_granted(bench):
+    end = bench.end(bench.submit(bench.wrapper(NOTHING, gpus=1)))
+    assert (end.ending, end.exit_status) == ("exited", None)
+    assert end.reason.endswith("add --gres=gpu:1 to the queue's slurm_options")
 
 
 @warm
