@@ -14,6 +14,8 @@ from rtapipe.model.vocabulary import STATES
 SILENCE_S = 15  # three missed heartbeats
 NOT_RUNNING = "not running"
 _SHOWN = 20
+# The last two tests follow from the first. They let SQLite use an index that holds only such rows.
+_FAILED = "FROM analysis WHERE state = 'failed' AND state <> 'succeeded' AND ended_us IS NOT NULL"
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,6 @@ def read(db: Database) -> Status:
     beats = {row.name: _heartbeat(row) for row in db.all("SELECT * FROM heartbeat ORDER BY name")}
     manager = beats.pop("manager", None)
     queues = manager.detail.pop("queues", {}) if manager else {}
-    counts, recent_failures = _count(db)
     ((undelivered, stuck, stuck_error),) = db.all(
         "SELECT COUNT(*), COUNT(error), MAX(error) FROM outbox WHERE due_us >= 0"
     )
@@ -109,8 +110,11 @@ def read(db: Database) -> Status:
         feeds=list(beats.values()),
         queues={name: Workers(**q) for name, q in queues.items() if manager and manager.alive},
         data=deliveries.read(db),
-        analyses=counts,
-        recent_failures=recent_failures,
+        analyses=count_by_state(db),
+        recent_failures=db.value(
+            f"SELECT COUNT(*) {_FAILED} AND is_current = 1 AND ended_us > :since",
+            since=times.now() - times.DAY,
+        ),
         inbox=db.value("SELECT COUNT(*) FROM inbox"),
         undelivered=undelivered,
         stuck=stuck,
@@ -174,22 +178,12 @@ def _unreadable(db: Database) -> list[Unreadable]:
 
 
 def count_by_state(db: Database) -> dict[str, int]:
-    return _count(db)[0]
-
-
-def _count(db: Database) -> tuple[dict[str, int], int]:
     """Analyses are numbered in order and never deleted, so the many successes need no counting."""
-    found = db.all(
-        """SELECT state, COUNT(*), 0, 0 FROM analysis WHERE state IN :states GROUP BY state
-        UNION ALL SELECT 'succeeded', COALESCE(MAX(id), 0), 0, 0 FROM analysis
-        UNION ALL SELECT 'failed', COUNT(*), COUNT(NULLIF(is_current, 1)),
-            COUNT(CASE WHEN is_current = 1 AND ended_us > :since THEN 1 END)
-        FROM analysis WHERE state = 'failed' """,
-        states=set(STATES) - {"succeeded", "failed"},
-        since=times.now() - times.DAY,
-    )
-    counts = dict.fromkeys(STATES, 0) | {state: count for state, count, *_ in found}
-    counts["succeeded"] -= sum(counts.values()) - counts["succeeded"]
-    *_, superseded, recent = next(row for row in found if row[0] == "failed")
-    counts["failed"] -= superseded  # those need nobody's care
-    return counts, recent
+    others = [state for state in STATES if state != "succeeded"]
+    sql = f"""SELECT state, COUNT(*) FROM analysis WHERE state IN :states GROUP BY state
+        UNION ALL SELECT 'succeeded', COALESCE(MAX(id), 0) FROM analysis
+        UNION ALL SELECT 'past', COUNT(*) {_FAILED} AND is_current = 0"""
+    counts = dict.fromkeys(STATES, 0) | dict(db.all(sql, states=others))
+    counts["succeeded"] -= sum(counts[state] for state in others)
+    counts["failed"] -= counts.pop("past")  # a superseded failure needs nobody's care
+    return counts

@@ -7,9 +7,8 @@ from contextlib import contextmanager, suppress
 
 from pydantic import Field
 
-from rtapipe.client import Pipeline, Status, accounts
+from rtapipe.client import Pipeline, Status, accounts, publishing
 from rtapipe.errors import UnavailableError
-from rtapipe.messages import config
 from rtapipe.settings import MAIN_PIPELINE, Section, Settings
 
 FeedsOf = Callable[[str], Iterable[str]]  # the names of those that a pipeline should have
@@ -27,10 +26,6 @@ class Missing(Exception):
     """What a request names does not exist."""
 
 
-def can_publish(settings: Settings) -> bool:
-    return config.read(settings).kafka is not None
-
-
 class Site:
     def __init__(self, settings: Settings, feeds: FeedsOf = lambda _: ()) -> None:
         self.settings, self._feeds = settings, feeds
@@ -40,7 +35,7 @@ class Site:
         self.default = MAIN_PIPELINE if MAIN_PIPELINE in names else names[0]
         # Else a change must name its pipeline, so that no order in the file decides where it goes.
         self.has_obvious_default = self.default == MAIN_PIPELINE or len(names) == 1
-        self.can_publish = can_publish(settings)
+        self.can_publish = publishing.is_set_up(settings)
         self.is_closing = False
         self._idle: dict[str, deque[tuple[float, Pipeline]]] = {
             name: deque() for name in settings.pipelines

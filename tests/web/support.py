@@ -86,7 +86,8 @@ class Web:
         return self._resources.enter_context(client)
 
     def _with_token(self, role):
-        accounts.add(self.db, role, role, PASSWORD)
+        if not accounts.find(self.db, role):
+            accounts.add(self.db, role, role, PASSWORD)
         return self.client(Authorization=f"Bearer {accounts.issue(self.db, role, 'api')}")
 
     def session(self, name):

@@ -10,8 +10,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from rtapipe import sky
-from rtapipe.client import Pipeline
-from tests.web.support import MARKUP, TIME, alert, configure, served
+from rtapipe.client import Pipeline, accounts
+from rtapipe.errors import UnavailableError
+from tests.support import free_port
+from tests.web.support import KAFKA, MARKUP, TIME, add_event, alert, configure, served
 
 
 def crawl(web):
@@ -81,7 +83,9 @@ def test_a_night_at_the_observatory(any_web):
         *("detected", "nothing_seen", "not_observed", "waiting")
     ]
     assert "2.5e-11 cm⁻² s⁻¹ above 1 TeV" in verdicts["faint"]["text"]
-    assert "prompt waits for events from 2017-08-17 12:42:25" in verdicts["late"]["text"]
+    for verdict in (verdicts["late"], web.get("/api/events", search="late")["items"][0]["verdict"]):
+        assert "prompt waits for events from 2017-08-17 12:42:25" in verdict["text"]
+    assert "a notice with a position" in web.get("/events", search="nowhere")
     assert "prompt waits for a notice with a position" in web.event("nowhere")["verdict"]["text"]
 
     pages = crawl(web)
@@ -168,6 +172,62 @@ def test_a_bad_post_names_its_cause_and_stores_nothing(web, path, body, cause):
     answer = web.operator.post(f"/api/{path}", json=body)
     assert answer.status_code == 422 and cause in answer.json()["detail"]
     assert web.pipeline.status().inbox == before
+
+
+def test_a_body_that_is_no_json_gets_a_hint(web):
+    answer = web.operator.post("/api/alerts", data={'{"instrument": "LVK"}': ""})
+    assert answer.status_code == 422 and "--json" in answer.json()["detail"]
+    json = {"Content-Type": "application/json"}
+    assert "not JSON" in web.operator.post("/api/alerts", content="{a", headers=json).text
+
+
+def test_a_change_that_cannot_be_recorded_is_not_made(any_web, monkeypatch):
+    def refuse(*_):
+        raise UnavailableError("the disk is full")
+
+    web, event = any_web, add_event(any_web.db)
+    monkeypatch.setattr(accounts, "record", refuse)
+    body = {"instrument": "LVK", "trigger_id": "1", "event_time": TIME}
+    assert web.operator.post("/api/alerts", json=body).status_code == 503
+    assert web.operator.post(f"/api/events/{event}/acknowledge").status_code == 503
+    assert not web.db.all("SELECT id FROM science_alert UNION SELECT id FROM event_note")
+
+
+def test_what_is_offered_for_a_detection_whose_event_was_retracted(web):
+    configure(web.pipeline)
+    web.pipeline.notify("events", "2017-08-17", "2017-08-18")
+    alert(web.pipeline, "bright")
+    web.work()
+    assert "Approve" not in web.operator.get("/").text + web.operator.get("/events/1").text
+    assert "[messages.kafka]" in web.get("/events/1")
+    web.db.insert("science_alert", instrument="Swift-BAT", trigger_id="bright", is_retraction=True)
+    web.work()
+    assert "bright retracted" in web.get("/")
+
+    config = web.pipeline.settings.path
+    config.write_text(config.read_text() + KAFKA.format(port=free_port()))
+    with served(web.pipeline) as web:
+        page = web.operator.get("/").text
+        assert "Approve" not in page and "Dismiss" in page
+        address = re.search(r'action="([^"]*)"[^>]*><button class="">Publish anyway', page)[1]
+        assert web.operator.post(address.partition("?")[0]).status_code == 422
+        assert web.operator.post(address).json()["publication"]["state"] == "published"
+
+
+def test_the_order_of_the_pipelines_decides_neither_users_nor_where_a_post_goes(
+    tmp_path, quick_hashes
+):
+    config = tmp_path / "rtapipe.toml"
+    south, north = (f'[pipelines.{name}]\ndatabase = "{name}.db"\n' for name in ("south", "north"))
+    config.write_text(south)
+    with Pipeline.init(config, "south") as pipeline:
+        config.write_text(north + south)
+        Pipeline.init(config, "north").close()
+        accounts.add(pipeline.db, "first", "viewer", None)
+        with served(pipeline) as web:
+            assert 'href="/events?pipeline=north"' in web.get("/")
+            body = {"instrument": "LVK", "trigger_id": "1", "event_time": TIME}
+            assert "name a pipeline" in web.operator.post("/api/alerts", json=body).text
 
 
 def test_an_alert_raised_on_drill_data_says_so(web):

@@ -75,8 +75,7 @@ def test_a_verdict_follows_new_results(sqlite_pipeline):
         assert events.listing(sqlite_pipeline, 1)["items"][0]["verdict"].code == code
 
 
-def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, monkeypatch):
-    monkeypatch.setattr(analyses, "_RECENT", 60)
+def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline):
     db, chance = pipeline.db, random.Random(3)
     ids = [add_event(db, name) for name in "abc"]
     heights = [None if chance.random() < 0.2 else round(chance.gauss(0, 9)) for _ in range(300)]
@@ -102,7 +101,7 @@ def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, mon
 
     for wanted in (
         *({}, {"state": "failed"}, {"state": "succeeded"}, {"analysis_type": "rare"}),
-        *({"event_id": 2}, {"state": "failed", "analysis_type": "rare"}),
+        *({"event_id": 2}, {"state": "failed", "analysis_type": "rare"}, {"state": "running"}),
         {"event_id": 1, "analysis_type": "rare", "state": "succeeded"},
     ):
         for sort, key in (("id", "id"), ("tstart", "start_us"), ("significance", "significance")):
@@ -115,7 +114,7 @@ def test_lists_agree_with_plain_filtering_whichever_index_they_use(pipeline, mon
                     if row.get(key, number) is not None
                 )
             ]
-            assert expected or wanted["state"] != "succeeded"
+            assert expected or sort == "significance"
             for ascending in (True, False):
                 found = [each["id"] for each in paged(**wanted, sort=sort, ascending=ascending)]
                 assert found == expected[:: 1 if ascending else -1], (wanted, sort)

@@ -15,6 +15,7 @@ analysis = c.table(
     "One run of a type on one time bin, position and energy bin.",
     sa.Index("analysis_by_slot", "scope", "analysis_type", "anchor", "part"),
     sa.Index("analysis_by_due", "due_us", sqlite_where=sa.text("due_us IS NOT NULL")),
+    sa.Index("analysis_by_scope", "scope", sqlite_where=_ENDED),
     sa.Index("analysis_by_type", "analysis_type", sqlite_where=_ENDED),
     sa.Index("analysis_by_start", "analysis_type", "start_us", sqlite_where=_ENDED),
     sa.Index(
@@ -27,6 +28,11 @@ analysis = c.table(
         *("scope", "is_current", "analysis_type", "state", "outcome", "significance"),
         *("start_us", "ended_us"),
         sqlite_where=_ENDED,
+    ),
+    sa.Index(
+        "analysis_by_mishap",
+        *("is_current", "state", "ended_us"),
+        sqlite_where=sa.text("ended_us IS NOT NULL AND state <> 'succeeded'"),
     ),
     id=c.row_id(),
     analysis_type=c.word("Its type.", required=True),

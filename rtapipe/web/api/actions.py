@@ -96,11 +96,16 @@ def discard_circular(operator: Acting, id: Id, kind: Kind) -> Json:
 
 
 @router.post("/publications/{trigger_id}/approve")
-def approve(operator: Acting, trigger_id: str) -> Json:
-    """Publish the notice of one of our detections."""
+def approve(operator: Acting, trigger_id: str, despite_retraction: bool = False) -> Json:
+    """Publish the notice of one of our detections. If its event was retracted, say so too."""
+    despite = ", despite its event's retraction" if despite_retraction else ""
     with operator.acting():
-        publication = publishing.approve(operator.pipeline, trigger_id, operator.name)
-        return operator.did(f"approved the notice of {trigger_id}", publication=publication)
+        publication = publishing.approve(
+            operator.pipeline, trigger_id, operator.name, despite_retraction=despite_retraction
+        )
+        return operator.did(
+            f"approved the notice of {trigger_id}{despite}", publication=publication
+        )
 
 
 @router.post("/publications/{trigger_id}/retract")

@@ -1,24 +1,25 @@
-"""Lists of analyses.
-
-Most indexes hold only the analyses that have ended, so a page is merged from several queries, each
-of which reads one index. `+ 0`, a leading `+` and COALESCE keep a planner from the others.
-"""
+"""Lists of analyses. Most indexes hold only those that have ended, so a page merges a few."""
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
 from rtapipe.errors import unknown
 from rtapipe.logic.agenda import event_scope, observation_scope
-from rtapipe.model import Database, Row
+from rtapipe.model import Database
+from rtapipe.model.hints import through
 from rtapipe.model.vocabulary import STATES, UNFINISHED
 from rtapipe.web.views.records import ENDED, LARGEST_ID, Record, record, require
 
-_RECENT = 3000
 _BATCH, _LINES = 10_000, 1000
 _KEYS = {"id": "id", "tstart": "start_us", "significance": "significance"}
+_INDEXES = {
+    "id": "analysis_by_type",
+    "tstart": "analysis_by_start",
+    "significance": "analysis_by_significance",
+}
 _SELECT = """SELECT a.id, a.analysis_type, a.state, a.is_current, a.event_id, a.trigger_id,
         a.observation, a.start_us, a.stop_us, a.source_name, a.ra_deg, a.dec_deg, a.emin, a.emax,
         a.partial, a.origin, e.is_test, e.is_retracted, a.attempts, a.reason, a.outcome,
@@ -83,73 +84,63 @@ def summaries(db: Database, ids: Sequence[int]) -> list[Record]:
 
 def first(db: Database, filters: Filters, count: int) -> list[int]:
     """The ids that come first, of all that match."""
-    search = _Search(db, filters, count)
-    scopes, state, name = search.scopes, filters.state, filters.analysis_type
-    is_rare_state = state not in (None, "", "succeeded")
-    if filters.sort == "id" and scopes is None and not (name or is_rare_state):
-        return search.merged(search.walk("1 = 1"))
-    if filters.sort == "id" and not filters.ascending:  # what is common is among the latest rows
-        low = (filters.after or db.next_id("analysis")) - _RECENT
-        if len(found := search.walk("id >= :low", low=low)) == count:
-            return search.merged(found)
-    if scopes is None and is_rare_state:
-        return search.merged(search.sift("state = :state"))
-    found = search.sift("state IN :states", states=UNFINISHED)
-    if scopes is not None:
-        current = [0, 1] if filters.superseded else [1]
-        found += search.sift(f"scope IN :scopes AND is_current IN :ages AND {ENDED}", ages=current)
-        return search.merged(found)
-    ended = "" if filters.sort == "significance" else f" AND {ENDED}"
-    for each in [name] if name else _types(db):
-        found += search.walk(f"analysis_type = :name{ended}", name=each)
-    return search.merged(found)
+    key, scopes = _KEYS[filters.sort], _scopes(db, filters)
+    way, past = ("ASC", ">") if filters.ascending else ("DESC", "<")
+    tests = {
+        "is_current IN (0, 1)" if filters.superseded else "is_current = 1": True,
+        "scope IN :scopes": scopes is not None,
+        "state = :state": filters.state,
+        "analysis_type = :analysis_type": filters.analysis_type,
+        "observation = :observation": filters.observation and _names_a_scope(filters),
+        "significance IS NOT NULL": key == "significance",
+        f"{key} {past}= :last AND ({key} <> :last OR id {past} :after)": filters.after,
+    }
+    where = " AND ".join(sql for sql, applies in tests.items() if applies)
+    order = ", ".join(f"{name} {way}" for name in dict.fromkeys((key, "id")))
+    last = filters.after and getattr(require(db, "analysis", filters.after), key)
+    shared = filters.model_dump() | {"scopes": scopes, "last": last, "unfinished": UNFINISHED}
+    rows = {
+        tuple(row)
+        for index, test, value in _ways(db, filters, scopes)
+        for row in db.all(
+            f"""SELECT {key}, id FROM analysis {through(db, index)} WHERE {test} AND {where}
+            ORDER BY {order} LIMIT {count}""",
+            **shared,
+            value=value,
+        )
+    }
+    return [number for _, number in sorted(rows, reverse=not filters.ascending)[:count]]
 
 
-class _Search:
-    def __init__(self, db: Database, filters: Filters, count: int) -> None:
-        self._db, self._filters, self._count = db, filters, count
-        self._key = key = _KEYS[filters.sort]
-        self.scopes = _scopes(db, filters)
-        self._parameters = filters.model_dump() | {"scopes": self.scopes}
-        beyond, past = ">" if filters.ascending else "<", "id {0} :after"
-        if filters.after and key != "id":
-            self._parameters["key"] = getattr(require(db, "analysis", filters.after), key)
-            past = f"{key} {{0}}= :key AND ({key} {{0}} :key OR {past})"
-        self._past = f" AND {past.format(beyond)}" if filters.after else ""
-
-    def walk(self, index: str, **more: Any) -> list[Row]:
-        """Along an index that is in the order wanted, until there are enough."""
-        return self._ask(index + self._past, "", "COALESCE({}, '')", more)
-
-    def sift(self, index: str, **more: Any) -> list[Row]:
-        """Through all that an index finds."""
-        return self._ask(index + self._past.replace(" id ", " id + 0 "), " + 0", "+{}", more)
-
-    def merged(self, rows: list[Row]) -> list[int]:
-        rows = sorted(set(map(tuple, rows)), reverse=not self._filters.ascending)
-        return [number for _, number in rows[: self._count]]
-
-    def _ask(self, where: str, unindexed: str, plain: str, more: dict[str, Any]) -> list[Row]:
-        filters = self._filters
-        tests = {
-            f"{plain.format('scope')} IN :scopes": self.scopes is not None,
-            f"{plain.format('state')} = :state": filters.state,
-            "+analysis_type = :analysis_type": filters.analysis_type,
-            "observation = :observation": filters.observation and _names_a_scope(filters),
-            "+is_current = 1": not filters.superseded,
-            "significance IS NOT NULL": self._key == "significance",
-        }
-        where += "".join(f" AND {sql}" for sql, wanted in tests.items() if wanted)
-        way = "ASC" if filters.ascending else "DESC"
-        order = ", ".join(f"{name}{unindexed} {way}" for name in dict.fromkeys((self._key, "id")))
-        sql = f"SELECT {self._key}, id FROM analysis WHERE {where} ORDER BY {order}"
-        return self._db.all(f"{sql} LIMIT {self._count}", **self._parameters | more)
+def _ways(
+    db: Database, filters: Filters, scopes: list[str] | None
+) -> Iterator[tuple[str | None, str, str | None]]:
+    """Indexes that together hold every match, each with a test and its value."""
+    state, name = filters.state, filters.analysis_type
+    is_common = state in (None, "", "succeeded")
+    is_plain = filters.sort == "id" and is_common and not name
+    if is_plain and scopes is None:
+        yield None, "1 = 1", None
+        return
+    if filters.sort != "significance" and (not state or state in UNFINISHED):
+        yield "analysis_by_turn", "state IN :unfinished", None
+    if state in UNFINISHED:
+        return
+    if scopes is not None and is_plain:
+        yield from (("analysis_by_scope", f"scope = :value AND {ENDED}", each) for each in scopes)
+    elif scopes is not None:
+        yield "analysis_by_outcome", ENDED, None
+    elif not is_common:
+        yield "analysis_by_mishap", f"state <> 'succeeded' AND {ENDED}", None
+    else:
+        for each in [name] if name else _types(db):
+            yield _INDEXES[filters.sort], f"analysis_type = :value AND {ENDED}", each
 
 
 def _types(db: Database) -> Iterator[str]:
     """Of the analyses that have ended: a type's history outlives it."""
-    sql = f"""SELECT analysis_type FROM analysis WHERE analysis_type > :name AND {ENDED}
-        ORDER BY analysis_type LIMIT 1"""
+    sql = f"""SELECT analysis_type FROM analysis {through(db, "analysis_by_type")}
+        WHERE analysis_type > :name AND {ENDED} ORDER BY analysis_type LIMIT 1"""
     name = ""
     while name := db.value(sql, name=name):
         yield name

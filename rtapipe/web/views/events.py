@@ -69,7 +69,7 @@ def detail(pipeline: Pipeline, event_id: int) -> Record:
         id=event_id,
     )
     return record(row) | {
-        "verdict": verdict.of(db, row, found, _waits_for(why)),
+        "verdict": verdict.of(db, row, found, _waits_for(why, "manager")),
         "acknowledged_by": next((n["account"] for n in notes[::-1] if n["comment"] is None), None),
         "states": dict(found.states),
         "why": why,
@@ -95,12 +95,12 @@ def _reasons(why: Explanation) -> Iterator[tuple[Reason, str]]:
         yield from _reasons(part)
 
 
-def _waits_for(why: Explanation) -> str | None:
-    """The first cause, and the manager's absence, which holds up everything."""
+def _waits_for(why: Explanation, *also: str) -> str | None:
+    """The first cause, and any with these codes."""
     said: dict[str, str] = {}
     for reason, name in _reasons(why):
         if reason.code != "parent" or reason.analyses:  # else there is none to wait for
             rest = reason.text.removeprefix("It ")
             said.setdefault(reason.code, rest if rest == reason.text else f"{name} {rest}")
     first = [code for code in _WAITS if code in said][:1]
-    return " ".join(said[code] for code in (*first, "manager") if code in said) or None
+    return " ".join(said[code] for code in (*first, *also) if code in said).replace("`", "") or None

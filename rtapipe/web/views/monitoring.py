@@ -10,7 +10,7 @@ from rtapipe.model.vocabulary import DEFAULT_QUEUE, UNFINISHED
 from rtapipe.web.views import analyses
 from rtapipe.web.views.records import Record, records
 
-TIMED, GROUPED = 3000, 1000  # the latest analyses, and the latest failures
+TIMED, GROUPED = 2000, 1000  # the latest analyses, and the latest failures
 STAGES = {
     "inputs": "a.ready_us - a.created_us",
     "queue": "j.queued_us - a.ready_us",

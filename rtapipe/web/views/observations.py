@@ -7,7 +7,7 @@ from rtapipe.client import Pipeline
 from rtapipe.logic.agenda import observation_scope
 from rtapipe.model import Database, Row
 from rtapipe.web.views import analysis, results
-from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, records, require
+from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, require
 
 _MOST_SPANS, _MOST_DRAWN = 4000, 300
 _CONTINUOUS = {"id": 0, "name": "Data of no observation", "tstart": None, "tstop": None}
@@ -18,7 +18,16 @@ def listing(db: Database, limit: int, before: int | None = None) -> Record:
         f"SELECT * FROM known_observation WHERE id < :before ORDER BY id DESC LIMIT {limit + 1}",
         before=before or LARGEST_ID,
     )
-    return paged(records(rows), limit) | {
+    origins = db.all(
+        """SELECT t.observation_id, (SELECT origin FROM coverage c WHERE c.track_id = t.id
+            ORDER BY c.start_us DESC LIMIT 1) FROM track t WHERE t.observation_id IN :ids""",
+        ids=[row.id for row in rows],
+    )
+    items = [
+        record(row) | {"origins": sorted({o for n, o in origins if n == row.id} - {"live", None})}
+        for row in rows
+    ]
+    return paged(items, limit) | {
         "timeline": _overall(db, rows[:limit]),
         "continuous": timeline(db, None),
     }

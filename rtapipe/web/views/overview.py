@@ -3,36 +3,37 @@
 from rtapipe import times
 from rtapipe.client import Pipeline, Status, health, publishing
 from rtapipe.logic.agenda import event_scope
-from rtapipe.model import Database
+from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
-from rtapipe.web.site import can_publish
 from rtapipe.web.views import events
-from rtapipe.web.views.records import LARGEST_ID, Record, paged, records
+from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, records
+from rtapipe.web.views.verdict import trials
 
 _SHOWN, _ASKED = 8, 5
 _LOOKED_AT = 2000  # events, for those that nobody has acknowledged
 
 
 def detail(pipeline: Pipeline, status: Status) -> Record:
-    db, asked = pipeline.db, _ASKED if can_publish(pipeline.settings) else 0
+    db, asked = pipeline.db, _ASKED if publishing.is_set_up(pipeline.settings) else 0
     return {
         "health": health.of(status),
         "states": status.analyses,
         "to_publish": publishing.publications(db, needing_person=True, last=asked),
         **_unacknowledged(pipeline),
         "events": events.listing(pipeline, _SHOWN)["items"],
-        "detections": _strongest(detections(db, 25 * _SHOWN)["items"])[:_SHOWN],
+        "detections": _strongest(db, _detections(db, 25 * _SHOWN)),
     }
 
 
-def _strongest(found: list[Record]) -> list[Record]:
+def _strongest(db: Database, rows: list[Row]) -> list[Record]:
     """One for each trigger id: a steady source is found in every window."""
-    groups: dict[str, list[Record]] = {}
-    for each in found:
-        groups.setdefault(each["trigger_id"], []).append(each)
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row.trigger_id, []).append(row)
     return [
-        max(own, key=lambda each: (not each["unconfirmed"], each["significance"] or 0))
-        for own in groups.values()
+        record(best) | {"is_after_trials": bool(trials(db, best))}
+        for own in list(groups.values())[:_SHOWN]
+        for best in [max(own, key=lambda row: (not row.unconfirmed, row.significance or 0))]
     ]
 
 
@@ -58,18 +59,20 @@ def _unacknowledged(pipeline: Pipeline) -> Record:
 
 def detections(db: Database, limit: int, before: int | None = None) -> Record:
     """Newest first. `event_id` is its own event; `is_retracted` is of the one that it follows."""
-    rows = db.all(
-        f"""SELECT d.*, (SELECT MAX(id) FROM event e
+    return paged(records(_detections(db, limit + 1, before)), limit)
+
+
+def _detections(db: Database, count: int, before: int | None = None) -> list[Row]:
+    return db.all(
+        f"""SELECT d.*, d.role <> 'observation' AS is_test, (SELECT MAX(id) FROM event e
             WHERE e.trigger_id = d.trigger_id AND e.trigger_group = :ours) AS event_id,
             f.trigger_id AS follows, COALESCE(f.is_retracted, 0) AS is_retracted
         FROM detection d LEFT JOIN analysis a ON a.id = d.analysis_id
         LEFT JOIN event f ON f.id = a.event_id
-        WHERE d.id < :before ORDER BY d.id DESC LIMIT {limit + 1}""",
+        WHERE d.id < :before ORDER BY d.id DESC LIMIT {count}""",
         ours=INTERNAL_INSTRUMENT,
         before=before or LARGEST_ID,
     )
-    found = [each | {"is_test": each["role"] != "observation"} for each in records(rows)]
-    return paged(found, limit)
 
 
 def audit(db: Database, limit: int, before: int | None = None) -> Record:

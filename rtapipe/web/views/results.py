@@ -4,6 +4,7 @@ from rtapipe import times
 from rtapipe.client import Pipeline
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database, Row
+from rtapipe.model.hints import through
 from rtapipe.web.views import analysis, charts, verdict
 from rtapipe.web.views.records import Record, require
 
@@ -30,7 +31,8 @@ def latest(db: Database, scope: str, analysis_type: str, most: int = MOST_WINDOW
     return db.all(
         f"""SELECT a.id, a.analysis_type, a.start_us, a.stop_us, a.source_name, a.emin, a.emax,
             a.significance
-        FROM analysis a WHERE a.scope = :scope AND a.analysis_type = :name AND +a.is_current = 1
+        FROM analysis a {through(db, "analysis_by_slot")}
+        WHERE a.scope = :scope AND a.analysis_type = :name AND a.is_current = 1
         AND a.outcome IS NOT NULL ORDER BY a.anchor DESC, a.part DESC LIMIT {most}""",
         scope=scope,
         name=analysis_type,

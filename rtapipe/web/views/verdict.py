@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rtapipe.logic.agenda import event_scope
+from rtapipe.messages import strength
 from rtapipe.model import Database, Row
+from rtapipe.model.hints import through
 from rtapipe.model.outcomes import OUTCOMES
 from rtapipe.model.vocabulary import UNFINISHED
 from rtapipe.web import formats
@@ -65,10 +67,11 @@ def tallies(db: Database, event_ids: Sequence[int]) -> dict[int, Tally]:
     """The unfinished are read first, so that one that ends meanwhile is not missed."""
     found = {event_scope(number): Tally() for number in event_ids}
     keys = "scope, is_current, analysis_type, state, outcome"
-    for among in ("state IN :states AND +scope IN :scopes", f"scope IN :scopes AND {ENDED}"):
+    for index, test in (("analysis_by_turn", "state IN :states"), ("analysis_by_outcome", ENDED)):
         for group in db.all(
             f"""SELECT {keys}, COUNT(*) AS size, MAX(significance) AS highest, MIN(id) AS first_id,
-            MAX(id) AS last_id FROM analysis WHERE {among} GROUP BY {keys}""",
+            MAX(id) AS last_id FROM analysis {through(db, index)}
+            WHERE {test} AND scope IN :scopes GROUP BY {keys}""",
             scopes=found,
             states=UNFINISHED,
         ):
@@ -79,10 +82,11 @@ def tallies(db: Database, event_ids: Sequence[int]) -> dict[int, Tally]:
 def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> Verdict:
     states = found.states
     unfinished = sum(states[state] for state in UNFINISHED)
+    is_explained = waits_for and unfinished == states["pending"] == 1 and not found.results
     others = [
         f" {counted(count, 'analysis', 'analyses')} {what}."
         for count, what in (
-            (states["pending"], "waiting for inputs"),
+            (0 if is_explained else states["pending"], "waiting for inputs"),
             (unfinished - states["pending"], "under way"),
             (states["failed"], "failed"),
         )
@@ -103,13 +107,12 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
         return Verdict("detected", "Detected", text, row.id)
     if raised := _raised(db, event, found):
         height = "" if raised.significance is None else f" at {sigma(raised.significance)}"
+        height += trials(db, raised)
         text = f"Found by {raised.detected_by}{height}{_basis(event, raised.origin)}.{rest}"
         return Verdict("detected", "Detected", text, raised.analysis_id)
     if unfinished:
         so_far = " Nothing seen so far." if best and best.outcome == "undetected" else ""
-        only_one = waits_for and unfinished == 1 and not states["failed"]
-        text = f"{waits_for or ''}{'' if only_one else rest}{so_far}"
-        return Verdict("waiting", "Waiting", text.strip())
+        return Verdict("waiting", "Waiting", f"{waits_for or ''}{rest}{so_far}".strip())
     if best:
         return _undetected(db, event, best, rest + _unseen(found))
     if states["failed"]:
@@ -123,6 +126,11 @@ def of(db: Database, event: Row, found: Tally, waits_for: str | None = None) -> 
     return Verdict("not_followed", "No analyses", "Nothing has started on it.")
 
 
+def trials(db: Database, detection: Row) -> str:
+    is_after = strength.after_trials(detection, strength.values_of(db, detection))
+    return " after trials" if is_after else ""
+
+
 def leading(db: Database, event: Row, found: Tally) -> list[int]:
     """The analyses worth a look: each type's best, and the one that raised the event."""
     raised = _raised(db, event, found) if event.detected_by else None
@@ -132,6 +140,8 @@ def leading(db: Database, event: Row, found: Tally) -> list[int]:
 
 def _raised(db: Database, event: Row, found: Tally) -> Row | None:
     """The strongest detection that made this event, or that one of its analyses made."""
+    if not (found.groups or event.detected_by):
+        return None
     rows = db.all(
         """SELECT d.detected_by, d.significance, d.analysis_id, a.origin FROM detection d
         JOIN analysis a ON a.id = d.analysis_id + 0 WHERE d.analysis_id BETWEEN :low AND :high
@@ -156,7 +166,8 @@ def _result(db: Database, group: Row) -> tuple[dict[str, Any], Row]:
     height = "IS NULL" if group.highest is None else "= :highest"
     row = db.one(
         f"""SELECT id, result_values, partial, origin FROM analysis WHERE id = COALESCE((
-            SELECT id FROM analysis WHERE scope = :scope AND is_current = 1 AND {ENDED}
+            SELECT id FROM analysis {through(db, "analysis_by_outcome")}
+            WHERE scope = :scope AND is_current = 1 AND {ENDED}
             AND analysis_type = :analysis_type AND state = :state AND outcome = :outcome
             AND significance {height} LIMIT 1), :last_id)""",
         **group._asdict(),
