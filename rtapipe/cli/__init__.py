@@ -1,6 +1,7 @@
 """The `rtapipe` command. Each module of `commands` adds one group of commands."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Any
@@ -49,6 +50,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the locale cannot spell is no error
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="rtapipe")
     except RtapipeError as error:

@@ -3,7 +3,7 @@
 import json
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
@@ -94,8 +94,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     if not has_breaks and (fits(widths) or not screen.is_terminal):
         # Rich takes half a millisecond for a row.
         if any(columns):
-            print_line(aligned(columns, widths), "bold")
-            print_line(aligned(["─" * width for width in widths], widths), "dim")
+            print_header(columns, widths)
         sys.stdout.writelines(aligned(row, widths) + "\n" for row in texts)
     elif not all(columns) or fits([max(map(len, " ".join(c).split())) for c in by_column]):
         screen.print(table(columns, texts))
@@ -118,6 +117,12 @@ def aligned(cells: Sequence[str], widths: Iterable[int], gap: str = _GAP) -> str
     return gap.join(
         [text + " " * (width - width_of(text)) for text, width in zip(cells, widths, strict=True)]
     ).rstrip()
+
+
+def print_header(columns: Sequence[str], widths: Collection[int], gap: str = _GAP) -> None:
+    rule = "-" if console().options.ascii_only else "─"
+    print_line(aligned(columns, widths, gap), "bold")
+    print_line(gap.join(rule * width for width in widths), "dim")
 
 
 def print_line(text: str, style: str | None = None) -> None:

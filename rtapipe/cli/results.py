@@ -1,7 +1,7 @@
 """Analyses, as people read them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rtapipe.cli.output import (
@@ -9,6 +9,7 @@ from rtapipe.cli.output import (
     cell,
     console,
     print_facts,
+    print_header,
     print_line,
     print_paragraph,
     width_of,
@@ -42,14 +43,10 @@ def print_analyses(analyses: Sequence["Analysis"]) -> None:
             del widths[name]
             moved.insert(0, name)
 
-    def line(cells: Iterable[str], style: str | None) -> None:
-        print_line(aligned(list(cells), widths.values(), _GAP), style)
-
-    line(widths, "bold")
-    line(("─" * width for width in widths.values()), "dim")
+    print_header(list(widths), widths.values(), _GAP)
     for number, analysis in enumerate(analyses):
-        is_red = analysis.state == "failed" and screen.is_terminal
-        line((columns[name][number] for name in widths), "red" if is_red else None)
+        line = aligned([columns[name][number] for name in widths], widths.values(), _GAP)
+        print_line(line, "red" if analysis.state == "failed" and screen.is_terminal else None)
         rest = [_MOVABLE[name] + text for name in moved if (text := columns[name][number]) != "-"]
         if rest:
             print_paragraph(", ".join(rest), " " * widths["id"] + _GAP, style="cyan")

@@ -8,6 +8,7 @@ import pytest
 
 from rtapipe import cli
 from rtapipe.client import Pipeline
+from tests import support
 from tests.logic.driver import Driver
 from tests.servers import PASSWORD
 from tests.support import free_port
@@ -99,6 +100,12 @@ def test_a_pasted_password_goes_to_a_private_file(rtapipe, mariadb):
 def test_help_sorts_every_command_under_a_topic(rtapipe):
     assert "Set up:\n  init" in rtapipe("-h") and "More:" not in rtapipe("--help")
     assert rtapipe("--version") == f"rtapipe {version('rtapipe')}\n"
+
+
+def test_a_locale_with_no_accents(ready, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    output = support.rtapipe("sql", "-c", "SELECT 'Sévérine' AS name").stdout
+    assert output.split() == ["name", "--------", r"S\xe9v\xe9rine"]
 
 
 def test_data_at_a_url(ready):
