@@ -12,8 +12,9 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
-_YEARS = range(-62_135_596_800 * SECOND, 253_402_300_800 * SECOND)  # 1 to 9999
+_FIRST, _LAST = ((end - _NAIVE_EPOCH) // _MICROSECOND for end in (datetime.min, datetime.max))
 _UNIX_EPOCH_MJD = 40_587
 
 # Clocks that count seconds: the Unix second of their zero, and whether leap seconds count.
@@ -66,9 +67,8 @@ def parse(value: str | datetime) -> int:
     """
     try:
         moment = value if isinstance(value, datetime) else _from_text(value)
-        if moment.tzinfo is None:
-            moment = moment.replace(tzinfo=UTC)
-        if (instant := (moment - _EPOCH) // _MICROSECOND) in _YEARS:
+        instant = (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND
+        if _FIRST <= instant <= _LAST:
             return instant
     except (ValueError, TypeError, OverflowError):
         pass
