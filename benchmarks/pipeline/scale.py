@@ -1,10 +1,12 @@
 """The pipeline under load: a long history, a large alert, a backlog."""
 
+import itertools
+import random
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import psutil
 
@@ -31,12 +33,18 @@ INSERT INTO analysis_type (name, science_tool, starts_on, position, grid_nside)
   VALUES ('tiles', 'noop', 'alert', 'grid', 128);
 INSERT INTO analysis_type_filter (analysis_type, instrument) VALUES ('tiles', 'Fermi-GBM');
 """
-# Every ten notifications make an analysis, which waits for its turn behind the alert's.
+_SILENT_GRID = """
+INSERT INTO science_tool (name, wrapper) VALUES ('silent', 'silent.py');
+INSERT INTO analysis_type (name, science_tool, starts_on, position, grid_nside, priority)
+  VALUES ('tiles', 'silent', 'alert', 'grid', 128, -1);
+INSERT INTO analysis_type_filter (analysis_type, instrument) VALUES ('tiles', 'Fermi-GBM');
+"""
+# Its analyses wait for their turn behind the alert's.
 _MONITOR = """
 INSERT INTO data_type (name) VALUES ('rates');
 INSERT INTO science_tool (name, wrapper) VALUES ('silent', 'silent.py');
 INSERT INTO analysis_type (name, science_tool, starts_on, window_s, priority)
-  VALUES ('monitor', 'silent', 'data', 10, -1);
+  VALUES ('monitor', 'silent', 'data', {window_s}, -1);
 INSERT INTO analysis_type_input (analysis_type, data_type) VALUES ('monitor', 'rates');
 INSERT INTO analysis_type_input (analysis_type, data_type) VALUES ('noop', 'rates');
 INSERT INTO analysis_type_window (analysis_type, start_s, stop_s) VALUES ('noop', -20, 20);
@@ -93,37 +101,69 @@ def fan_out(new_database: NewDatabase, label: str) -> Iterator[Figure]:
     yield Figure(f"fan_out_{label}", statistics.median(found), note=note)
 
 
+def _second(number: int) -> str:
+    return times.iso(_ZERO + number * times.SECOND)
+
+
+def _delay(each: Rig, event_time: str | None = None) -> float:
+    """From an alert's commit to its job's first line."""
+    each.alert(event_time=event_time)
+    committed = time.monotonic()
+    return each.starts.take(1)[0] - committed
+
+
+def _alerts_behind(each: Rig, pause_s: float, event_times: Iterable[str | None]) -> list[float]:
+    """Send alerts for as long as the inbox holds other work."""
+    delays = []
+    for event_time in event_times:
+        time.sleep(pause_s)
+        if not each.pipeline.db.one("SELECT 1 FROM inbox LIMIT 1"):
+            break
+        delays.append(_delay(each, event_time))
+    return delays
+
+
+def _waits(workload: str, delays: list[float]) -> Figure:
+    worst = f"the worst of {len(delays)} took {max(delays) * 1e3:.0f} ms"
+    return Figure(workload, statistics.median(delays), note=worst)
+
+
 def backlog(new_database: NewDatabase, label: str) -> Iterator[Figure]:
-    """The alerts need data from the far end of the backlog."""
-
-    def second(number: int) -> str:
-        return times.iso(_ZERO + number * times.SECOND)
-
+    """The alerts need data from anywhere in the backlog, which is cut in either of two ways."""
     rows = [
-        {"data_type": "rates", "tstart": second(n), "tstop": second(n + 1), "uri": f"/data/{n}"}
+        {"data_type": "rates", "tstart": _second(n), "tstop": _second(n + 1), "uri": f"/data/{n}"}
         for n in range(BACKLOG)
     ]
-    with rig(new_database()) as each:
-        db = each.pipeline.db
-        (each.home / "silent.py").write_text("def run(job): pass")
-        with each.manager():
+    seconds = random.Random(0).sample(range(100, BACKLOG, 100), 900)
+    for name, window_s in (("backlog", "10"), ("flexible_backlog", "NULL")):
+        with rig(new_database()) as each, each.manager():
+            db = each.pipeline.db
+            (each.home / "silent.py").write_text("def run(job): pass")
             timing.latency(each.alert, each.starts, 1)
-            each.pipeline.sql(_MONITOR)
+            each.pipeline.sql(_MONITOR.format(window_s=window_s))
             with db.transaction():
                 db.insert_many("data_notification", rows)
             began = time.monotonic()
-            delays = []
-            for number in range(5):
-                time.sleep(0.3)
-                each.alert(event_time=second(BACKLOG - 100 * (number + 1)))
-                committed = time.monotonic()
-                delays.append(each.starts.take(1)[0] - committed)
-            assert db.one("SELECT 1 FROM inbox"), "the backlog was gone before the last alert"
-            while db.one("SELECT 1 FROM inbox LIMIT 1"):
-                time.sleep(0.02)
+            delays = _alerts_behind(each, 0.3, map(_second, seconds))
             took = time.monotonic() - began
-    yield Figure(
-        f"backlog_{label}", took / BACKLOG, note=f"{BACKLOG / took:,.0f} a second, jobs running"
-    )
-    worst = f"the worst of {len(delays)} took {max(delays) * 1e3:.0f} ms"
-    yield Figure(f"alert_behind_backlog_{label}", statistics.median(delays), note=worst)
+        rate = f"{BACKLOG / took:,.0f} a second, jobs running"
+        yield Figure(f"{name}_{label}", took / BACKLOG, note=rate)
+        yield _waits(f"alert_behind_{name}_{label}", delays)
+
+
+def withdrawal(new_database: NewDatabase, label: str) -> Iterator[Figure]:
+    """An event of 10,000 analyses moves across the sky twice, and is then retracted."""
+    event = {"instrument": "Fermi-GBM", "trigger_id": "large", "event_time": _second(0)}
+    places = [
+        {"ra_deg": ra, "dec_deg": 0, "error_deg": 26, "precedence": ra} for ra in (0, 90, 180)
+    ]
+    with rig(new_database()) as each, each.manager():
+        (each.home / "silent.py").write_text("def run(job): pass")
+        each.pipeline.sql(_SILENT_GRID)
+        timing.latency(each.alert, each.starts, 1)
+        delays = []
+        for notice in (*places, {"is_retraction": True}):
+            each.pipeline.db.insert("science_alert", **event, **notice)
+            behind = _alerts_behind(each, 0.02, itertools.repeat(None))
+            delays += behind if notice is not places[0] else []
+    yield _waits(f"alert_behind_withdrawal_{label}", delays)

@@ -39,7 +39,7 @@ class Touch(NamedTuple):
     # Set on what remains of a large touch:
     anchors: Span | None = None
     numbers: Span | None = None  # of slots, within one window
-    bookmark: tuple[int, str] | None = None  # the slot at which its sweep goes on
+    page: Span | None = None  # or else the ids of analyses that only need sweeping
     size: int = 1
 
     def to_json(self) -> str:
@@ -70,7 +70,7 @@ class Agenda:
 
     def add(self, touch: Touch) -> None:
         key = touch.analysis_type.lower()
-        if touch.backfill or touch.anchors or touch.bookmark:
+        if touch.backfill or touch.anchors or touch.page:
             self._special.setdefault(key, []).append(touch)
         else:
             self._plain.setdefault(key, {}).setdefault(touch.scope, []).append(touch)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rtapipe import intervals, times
 from rtapipe.logic.configuration import Configuration
 from rtapipe.model import Database
+from rtapipe.model.hints import through
 from rtapipe.model.vocabulary import Urgency
 
 Need = tuple[str, int, int]  # a type, and the start and stop of a window
@@ -21,7 +22,7 @@ class FastLane:
     def __init__(self, db: Database, configuration: Configuration) -> None:
         self._db, self._configuration = db, configuration
         self._needs: list[Need] = db.all(_PENDING)  # the newest first
-        self._seen: int | None = None  # the last inbox row that it has looked at
+        self._seen = 0  # the last inbox row that it has looked at
 
     def add(self, needs: Iterable[Need]) -> None:
         if new := [need for need in needs if need not in self._needs][:_MOST_NEEDS]:
@@ -36,7 +37,7 @@ class FastLane:
         after, self._seen = self._seen, self._db.next_id("inbox") - 1
         return after != self._seen and self._promote(self._needs, after)
 
-    def _promote(self, needs: list[Need], after: int | None = None) -> bool:
+    def _promote(self, needs: list[Need], after: int = 0) -> bool:
         names: set[str] = set()
         spans = []
         for name, start, stop in needs:
@@ -46,7 +47,12 @@ class FastLane:
         if not names:
             return False
         overlaps = (f"stop_hint >= {a} AND start_hint < {b}" for a, b in intervals.merge(spans))
-        sql = f"SELECT id FROM inbox WHERE ({' OR '.join(overlaps)}) AND data_type IN :names"
-        ids = self._db.column(sql if after is None else f"{sql} AND id > {after}", names=names)
+        index = through(self._db, None if after else "inbox_by_hint")
+        ids = self._db.column(
+            f"""SELECT id FROM inbox {index} WHERE id > :after AND stop_hint IS NOT NULL
+            AND ({" OR ".join(overlaps)}) AND data_type IN :names""",
+            after=after,
+            names=names,
+        )
         self._db.update("inbox", ids, urgency=Urgency.AWAITED.value)
         return bool(ids)

@@ -12,6 +12,7 @@ from rtapipe.logic.rules.events import Event, Notice
 from rtapipe.logic.rules.positions import Sky, SkyMap, positions
 from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Observation, Position
 from rtapipe.model import Database, Row
+from rtapipe.model.hints import through
 
 _NOTICE = ", ".join(f"n.{column}" for column in Notice._fields)
 _PIECE = "start_us, stop_us, uri, version, is_gap, origin, notification_id"
@@ -182,8 +183,9 @@ class View:
     ) -> list[Row]:
         """The type's current analyses here. `more` continues the WHERE clause."""
         return self.db.all(
-            f"""SELECT {columns} FROM analysis WHERE scope = :scope AND analysis_type = :type
-            AND anchor >= :low AND anchor < :high AND is_current = 1 {more}""",
+            f"""SELECT {columns} FROM analysis {through(self.db, "analysis_by_slot")}
+            WHERE scope = :scope AND analysis_type = :type AND anchor >= :low AND anchor < :high
+            AND is_current = 1 {more}""",
             scope=self.scope.key,
             type=self.kind.name,
             low=anchors[0],

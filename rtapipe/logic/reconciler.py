@@ -49,7 +49,7 @@ def _size_if_gathered(kind: AnalysisType, touch: Touch) -> int:
 
     Their size decides how many are then read in one batch. Zero: this one need not wait.
     """
-    if touch.anchors or touch.bookmark or touch.backfill:
+    if touch.anchors or touch.page or touch.backfill:
         return 0
     if not kind.cuts_at_each_update:
         return touch.rows if kind.partial else 0
@@ -61,7 +61,7 @@ def _size_if_gathered(kind: AnalysisType, touch: Touch) -> int:
 def _urgency(view: View, touch: Touch) -> Urgency:
     if not view.scope.event or touch.backfill:
         return Urgency.ROUTINE
-    return Urgency.WITHDRAWAL if touch.bookmark else Urgency.FOLLOW_UP
+    return Urgency.WITHDRAWAL if touch.page else Urgency.FOLLOW_UP
 
 
 def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
@@ -72,7 +72,7 @@ def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
     try:
         cut = _cut(view, touch, limit)
         positions = view.positions() if cut.windows else []
-        shares = [] if touch.bookmark else _shares(view, touch, cut.windows, positions, limit)
+        shares = [] if touch.page else _shares(view, touch, cut.windows, positions, limit)
     except InputError as error:
         reason = error if isinstance(error, TooMany) else f"{kind.name!r} cannot follow it: {error}"
         set_aside(batch.db, touch.source, reason)
@@ -83,11 +83,11 @@ def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
     chosen = [
         slot for window, numbers in now for slot in slots.split(kind, window, positions, numbers)
     ]
-    current, bookmark = None, None
+    current = None
     if cut.anchors and not touch.anchors:
-        current, bookmark = _sweep(batch, view, touch, cut, positions)
+        current = _sweep(batch, view, touch, cut, positions)
     if chosen:
-        if current is None or bookmark:
+        if current is None:
             current = settling.read(view, chosen)
         if kind.inputs:  # read once for them all
             start, stop = min([s.start for s in chosen]), max([s.stop for s in chosen])
@@ -96,28 +96,29 @@ def _reconcile(batch: Batch, view: View, touch: Touch, budget: int) -> int:
         settlement.settle(chosen, current, is_stale=partial(_is_stale, touch, kind.recipe))
     if later:
         postpone(batch.db, list(_remainder(view, touch, later)), _urgency(view, touch))
-    if batch.configuration.children.get(kind.name.lower()) and not (touch.bookmark and bookmark):
+    if batch.configuration.children.get(kind.name.lower()):
         _tell_children(batch, view, touch, cut)
     return len(chosen)
 
 
 def _sweep(
     batch: Batch, view: View, touch: Touch, cut: Cut, positions: Sequence[Position]
-) -> tuple[list[Row], sweeping.Bookmark | None]:
-    """Return the analyses that it looked at, and where it will go on.
+) -> list[Row] | None:
+    """Return the analyses that it looked at, or None if it has left them for later.
 
     Data touch a few windows, but a notice touches all of its event, which goes page by page.
     """
-    if view.scope.event:
-        analyses, bookmark = sweeping.page(view, touch.bookmark, CHUNK)
-    else:
-        analyses, bookmark = sweeping.within(view, cut), None
+    if touch.page:
+        analyses = sweeping.on_page(view, touch.page)
+    elif not view.scope.event:
+        analyses = sweeping.within(view, cut)
+    elif len(analyses := view.analyses(settling.COLUMNS, more=f"LIMIT {CHUNK + 1}")) > CHUNK:
+        rest = [touch._replace(page=(a, b), size=b - a) for a, b in sweeping.pages(view, CHUNK)]
+        postpone(batch.db, rest, _urgency(view, rest[0]))
+        return None
     if analyses:
         sweeping.sweep(batch, view, analyses, cut, positions)
-    if bookmark:
-        rest = touch._replace(spans=[ALWAYS], bookmark=bookmark, size=CHUNK)
-        postpone(batch.db, [rest], _urgency(view, rest))
-    return analyses, bookmark
+    return analyses
 
 
 def _flag_lack_of_position(view: View, observation: Observation) -> None:
@@ -252,8 +253,9 @@ def _is_stale(touch: Touch, recipe: str, analysis: Row) -> bool:
 def _tell_children(batch: Batch, view: View, touch: Touch, cut: Cut) -> None:
     # Even with no windows: one that runs once, at anchor 0, may have waited for this touch.
     touched = [touch.anchors] if touch.anchors else cut.all_anchors() or [(0, 1)]
-    postponed = remainders(batch.db, view.scope.key) if touch.anchors else []
-    later = [t.anchors for t in postponed if t.anchors and t.analysis_type == touch.analysis_type]
+    postponed = remainders(batch.db, view.scope.key) if touch.anchors or touch.page else []
+    own = [each for each in postponed if each.analysis_type == touch.analysis_type]
+    later = [each.anchors for each in own if each.anchors or each.page]
     for child in batch.configuration.children[view.kind.name.lower()]:
         # A child reads all its parents, so only the last chunk of them tells it.
         is_whole = parents.runs_once(view.of(child))

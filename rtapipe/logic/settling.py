@@ -13,6 +13,7 @@ from rtapipe.logic.rules.revisions import Plan, is_at, is_left_alone, plan
 from rtapipe.logic.rules.slots import Slot
 from rtapipe.logic.rules.types import Position, Window, least_real
 from rtapipe.model import Row
+from rtapipe.model.hints import through
 
 COLUMNS = """id, state, cause, anchor, part, start_us, stop_us, ra_deg, dec_deg, window_stop_us,
     partial, overdue, input_digest, recipe, job_id, created_us, ready_us, due_us, origin"""
@@ -29,8 +30,9 @@ def read(view: View, slots: Sequence[Slot]) -> list[Row]:
     """The current analyses of some slots, and perhaps of others."""
     anchors, parts = {slot.window.anchor for slot in slots}, {slot.part for slot in slots}
     return view.db.all(
-        f"""SELECT {COLUMNS} FROM analysis WHERE scope = :scope AND analysis_type = :type
-        AND anchor IN :anchors AND part IN :parts AND is_current = 1""",
+        f"""SELECT {COLUMNS} FROM analysis {through(view.db, "analysis_by_slot")}
+        WHERE scope = :scope AND analysis_type = :type AND anchor IN :anchors AND part IN :parts
+        AND is_current = 1""",
         scope=view.scope.key,
         type=view.kind.name,
         anchors=anchors,

@@ -21,16 +21,18 @@ def unfinished(
     return db.all(sql, **{"states": UNFINISHED} | parameters)
 
 
-def cancel(batch: Batch, analyses: Sequence[Row], cause: str, reason: str) -> None:
+def cancel(batch: Batch, analyses: Sequence[Row], cause: str, reason: str, **more: object) -> None:
     """Cancel those that have not ended, and have their jobs stopped."""
     batch.stopped += [analysis.job_id for analysis in analyses if analysis.state in SUBMITTED]
-    mark_cancelled(batch.db, analyses, cause, reason)
+    mark_cancelled(batch.db, analyses, cause, reason, **more)
 
 
-def mark_cancelled(db: Database, analyses: Sequence[Row], cause: str, reason: str) -> None:
+def mark_cancelled(
+    db: Database, analyses: Sequence[Row], cause: str, reason: str, **more: object
+) -> None:
     ids = [analysis.id for analysis in analyses if analysis.state in UNFINISHED]
     ending = {"cause": cause, "reason": reason, "due_us": None, "ended_us": times.now()}
-    db.update("analysis", ids, state="cancelled", **ending)
+    db.update("analysis", ids, state="cancelled", **ending, **more)
 
 
 def realign(batch: Batch, analyses: Sequence[Row]) -> None:
@@ -48,6 +50,6 @@ def realign(batch: Batch, analyses: Sequence[Row]) -> None:
 
 def supersede(batch: Batch, analyses: Sequence[Row], successor_id: int | None) -> None:
     reason = f"superseded by analysis {successor_id}" if successor_id else "no longer needed"
-    cancel(batch, analyses, "superseded", reason)
-    ids = [analysis.id for analysis in analyses]
-    batch.db.update("analysis", ids, is_current=False, superseded_by=successor_id)
+    marks = {"is_current": False, "superseded_by": successor_id}
+    cancel(batch, analyses, "superseded", reason, **marks)
+    batch.db.update("analysis", [a.id for a in analyses if a.state not in UNFINISHED], **marks)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rtapipe import intervals
+from rtapipe.intervals import Span
 from rtapipe.logic import detections, settling, states
 from rtapipe.logic.agenda import event_scope
 from rtapipe.logic.batch import Batch
@@ -11,12 +12,10 @@ from rtapipe.logic.rules import slots
 from rtapipe.logic.rules.types import ALWAYS, Position
 from rtapipe.logic.rules.windows import Cut
 from rtapipe.model import Row
+from rtapipe.model.hints import through
 from rtapipe.model.vocabulary import SUBMITTED
 
-Bookmark = tuple[int, str]  # the anchor and part of a slot
-
 _RETRACTED = "retracted", "the event was retracted"
-_MOST_OF_ONE_SLOT = 3  # a result, a partial analysis and a pending one
 
 
 def retract(batch: Batch, event_id: int) -> None:
@@ -28,25 +27,26 @@ def retract(batch: Batch, event_id: int) -> None:
             batch.agenda.touch(kind, event_scope(event_id), [ALWAYS], ("analysis", None))
 
 
-def page(view: View, start: Bookmark | None, count: int) -> tuple[list[Row], Bookmark | None]:
-    """About `count` of the type's current analyses, and where the next page starts."""
-    count += _MOST_OF_ONE_SLOT  # so that it starts at a later slot
-    rows, low = [], ALWAYS[0]
-    if start:  # by itself, since a server does not seek by `(anchor, part) >= ...`
-        rows = view.db.all(
-            f"""SELECT {settling.COLUMNS} FROM analysis WHERE scope = :scope AND anchor = :anchor
-            AND analysis_type = :type AND part >= :part AND is_current = 1
-            ORDER BY part LIMIT {count}""",
-            scope=view.scope.key,
-            type=view.kind.name,
-            anchor=start[0],
-            part=start[1],
-        )
-        low = start[0] + 1
-    if len(rows) < count:
-        more = "ORDER BY anchor, part LIMIT :count"
-        rows += view.analyses(settling.COLUMNS, (low, ALWAYS[1]), more, count=count - len(rows))
-    return rows, (rows[-1].anchor, rows[-1].part) if len(rows) == count else None
+def pages(view: View, size: int) -> list[Span]:
+    """Ranges of ids that hold the type's analyses: neighbours on disk, in the order of claiming."""
+    return view.db.all(
+        f"""SELECT MIN(id), MAX(id) + 1 FROM analysis {through(view.db, "analysis_by_slot")}
+        WHERE scope = :scope AND analysis_type = :type GROUP BY id - id % {size} ORDER BY 1""",
+        scope=view.scope.key,
+        type=view.kind.name,
+    )
+
+
+def on_page(view: View, ids: Span) -> list[Row]:
+    return view.db.all(
+        f"""SELECT id, state, job_id, anchor, part FROM analysis {through(view.db, None)}
+        WHERE id >= :low AND id < :high AND scope = :scope AND analysis_type = :type
+        AND is_current = 1""",
+        low=ids[0],
+        high=ids[1],
+        scope=view.scope.key,
+        type=view.kind.name,
+    )
 
 
 def within(view: View, cut: Cut) -> list[Row]:

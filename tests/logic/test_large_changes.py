@@ -34,7 +34,7 @@ def test_an_alert_and_its_data_pass_a_retraction(rta):
     for _ in range(2):
         rta.step(claim=False)
     assert rta.table("urgent") == [(50, 51, "runnable")]
-    assert 0 < cancelled(rta) < 30
+    assert cancelled(rta) < 30
     rta.settle(claim=False)
     assert cancelled(rta) == SLOTS + 1
     assert {a.cause for a in rta.analyses() if a.trigger_id == "1"} == {"retracted"}

@@ -5,7 +5,6 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -99,9 +98,9 @@ class Coverage:
             covered: list[Span] = []
             usable: list[Span] = []
             for track in group:
-                data = intervals.merge(piece[:2] for piece in track.pieces if not piece.is_gap)
-                covered += chain((piece[:2] for piece in track.pieces), track.bad_time)
-                usable += intervals.subtract(data, track.bad_time)
+                data = intervals.merge([piece[:2] for piece in track.pieces if not piece.is_gap])
+                covered += [*data, *[p[:2] for p in track.pieces if p.is_gap], *track.bad_time]
+                usable += intervals.subtract(data, track.bad_time) if track.bad_time else data
                 arrived += data
             self.covered[data_type] = intervals.merge(covered)
             self.usable[data_type] = intervals.merge(usable)
@@ -128,9 +127,13 @@ class Coverage:
                 first = bisect.bisect_right(track.pieces, start, key=_stop)
                 last = bisect.bisect_left(track.pieces, stop, first, key=_start)
                 for piece in track.pieces[first:last]:
+                    if piece.is_gap:
+                        continue
                     span = max(piece.start, start), min(piece.stop, stop)
-                    good = [] if piece.is_gap else intervals.holes(track.bad_time, *span)
-                    parts += [(track, piece.cut(*part)) for part in good]
+                    for part in (
+                        intervals.holes(track.bad_time, *span) if track.bad_time else [span]
+                    ):
+                        parts.append((track, piece if part == piece[:2] else piece.cut(*part)))
             found += sorted(parts, key=lambda part: (part[1].start, part[0].observation or ""))
         return found
 

@@ -112,7 +112,8 @@ def _flexible(timeline: Timeline, touched: Sequence[Span], reached: list[Span]) 
     near = [
         window
         for window in timeline.earlier(reached[0][0], reached[-1][1] + 1)
-        if intervals.clip(reached, window.start - 1, window.stop + 1)
+        # One that is held also grows by what adjoins it.
+        if intervals.clip(reached, window.start - window.held, window.stop + window.held)
     ]
     closed = [part for w in near if not w.held for part in intervals.clip(bounds, w.start, w.stop)]
     candidates = intervals.merge([*touched, *((w.start, w.stop) for w in near if w.held)])
