@@ -42,8 +42,8 @@ with None for the others, and `input_ended` tells it when each one ends. Sources
 `position` advance together in time, whatever their frame sizes.
 
 **Running.** `graph.run()` works in any thread. In the main one, SIGINT and SIGTERM end the
-stream early and flush it; where a cut-short stream must not pass for a whole one, as in a job, use
-`graph.run(signals=False)` or `graph.collect()`. `Stepper` pushes frames through by hand.
+stream early and flush it, except in a pipeline's job or with `signals=False`.
+`Stepper` pushes frames through by hand.
 """
 
 from importlib import import_module

@@ -66,6 +66,8 @@ class Control:
             stack.callback(server.shutdown)
             url = f"http://{host}:{server.server_address[1]}"
             if self.file:
+                if not self.file.parent.is_dir():
+                    raise ConfigurationError(f"cannot write {self.file}: there is no such folder")
                 # Readable by its owner alone, and whole from the moment that it exists.
                 with tempfile.NamedTemporaryFile("w", dir=self.file.parent, delete=False) as draft:
                     json.dump({"url": url, "token": self.token}, draft)

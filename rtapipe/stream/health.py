@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from rtapipe.stream.elements import Controlled
-from rtapipe.stream.signals import in_main_thread
+from rtapipe.stream.signals import speaks_for_process
 
 if TYPE_CHECKING:
     from rtapipe.stream.control import Control
@@ -86,7 +86,7 @@ def supervised(
 ) -> Iterator[None]:
     """Serve the control endpoint and report health, as far as either is asked for."""
     reporters: list[Callable[[str], object]] = []
-    if owns_process and in_main_thread():
+    if owns_process and speaks_for_process():
         if os.environ.get("NOTIFY_SOCKET"):
             reporters.append(notify_systemd)
         if not control and (path := os.environ.get("RTAPIPE_CONTROL_FILE")):

@@ -1,6 +1,7 @@
 """Stopping on a signal, for graphs and chains alike."""
 
 import _thread
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -15,14 +16,19 @@ def in_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
+def speaks_for_process() -> bool:
+    """Never in a job, where a stream cut short by a signal would pass for a whole one."""
+    return in_main_thread() and "RTAPIPE_JOB" not in os.environ
+
+
 @contextmanager
 def stop_on_signals(stop: Callable[[], object]) -> Iterator[None]:
     """Turn the first SIGINT or SIGTERM into a call of `stop`; a second acts as it did before.
 
     A handler that the program had installed is still told, once the block is done.
-    Only the main thread gets signals, so elsewhere this does nothing.
+    In a job, or outside the main thread, this does nothing.
     """
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread() else ()
+    numbers = (signal.SIGINT, signal.SIGTERM) if speaks_for_process() else ()
     earlier = {number: signal.getsignal(number) for number in numbers}
     earlier = {number: old for number, old in earlier.items() if old not in (None, signal.SIG_IGN)}
     received: list[tuple[Any, int]] = []

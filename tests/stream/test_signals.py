@@ -74,8 +74,15 @@ def test_a_second_signal_does_not_wait():
         assert process.wait() == -signal.SIGTERM
 
 
-def test_a_job_is_not_made_to_look_complete():
-    with running("Graph(blocked, Report()).run(signals=False)") as process:
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Graph(blocked, Report()).run(signals=False)",
+        "os.environ['RTAPIPE_JOB'] = '.'; Graph(blocked, Report()).run()",
+    ],
+)
+def test_a_job_is_not_made_to_look_complete(code):
+    with running(code) as process:
         process.terminate()
         assert (process.stdout.read(), process.wait()) == ("", -signal.SIGTERM)
 
