@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -165,8 +166,10 @@ def _by_name(chains: tuple[Chain, ...]) -> dict[str, Chain]:
 def _wire(chains: tuple[Chain, ...]) -> list[Inbox]:
     """Join senders to readers. Returns the inboxes that stay open until the node is stopped."""
     inboxes: dict[str, Inbox] = {}
+    readers = defaultdict[str, list[Chain]](list)
     for chain in chains:
         if chain.address is not None:
+            readers[chain.address].append(chain)
             chain.inbox = inboxes.setdefault(chain.address, Inbox(chain.capacity))
             chain.inbox.readers += 1
     order = TopologicalSorter[Chain]()
@@ -180,9 +183,8 @@ def _wire(chains: tuple[Chain, ...]) -> list[Inbox]:
                     raise _refuse(send.origin or chain.origin, problem)
                 send.inboxes.append(inboxes[target])
                 inboxes[target].senders += 1
-                for reader in chains:
-                    if reader.address == target:
-                        order.add(reader, chain)
+                for reader in readers[target]:
+                    order.add(reader, chain)
     try:
         order.prepare()
     except CycleError as error:

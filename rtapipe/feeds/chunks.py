@@ -1,6 +1,6 @@
 """Chunks: the short FITS event lists that journals become, and which the built-in tools read."""
 
-import io
+import hashlib
 import logging
 from itertools import count
 from pathlib import Path
@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
-from astropy.io import fits as astropy_fits
 
 from rtapipe import fits, intervals, times
 from rtapipe.client import files
 from rtapipe.errors import InputError
 from rtapipe.feeds.journal import Columns, Journal, rows
+from rtapipe.fits.headers import BLOCK, to_bytes
 from rtapipe.intervals import Span
 
 log = logging.getLogger(__name__)
 
+_CARD_TEXT = 68
 _FITS_NAMES = {"energy_kev": "ENERGY"}
 _UNITS = {"time": "s", "start": "s", "stop": "s", "energy_kev": "keV"}
 
@@ -75,25 +76,26 @@ def _event_list(columns: Columns, good: list[Span], journal: Journal, detector: 
     """Times count from the day's start, so that a float holds each microsecond exactly."""
     midnight = journal.start - journal.start % times.DAY
     clock = {"MJDREFI": round(times.to_clock(midnight, "mjd")), "MJDREFF": 0.0, "TIMESYS": "UTC"}
-
-    def table(extension: str, arrays: Columns) -> Any:
-        made = [
-            astropy_fits.Column(
-                _FITS_NAMES.get(name, name.upper()), "D", _UNITS.get(name), array=array
-            )
-            for name, array in arrays.items()
-        ]
-        header = astropy_fits.Header(clock | {"TIMEUNIT": "s"})
-        return astropy_fits.BinTableHDU.from_columns(made, header, name=extension)
-
-    edges = (np.array(good, np.int64).reshape(-1, 2) - midnight) / times.SECOND
+    if len(name := quote(detector.lower())) > _CARD_TEXT:
+        name = hashlib.sha256(name.encode()).hexdigest()
     # Tools take files with one DETNAM for one stream.
-    primary = {"DETNAM": quote(detector.lower()), "JOURNAL": journal.serial}
-    units = [
-        astropy_fits.PrimaryHDU(header=astropy_fits.Header(primary)),
-        table("EVENTS", columns | {"time": (columns["time"] - midnight) / times.SECOND}),
-        table("GTI", {"start": edges[:, 0], "stop": edges[:, 1]}),
-    ]
-    content = io.BytesIO()
-    astropy_fits.HDUList(units).writeto(content, output_verify="ignore")
-    return content.getvalue()
+    primary = {"SIMPLE": True, "BITPIX": 8, "NAXIS": 0, "EXTEND": True, "DETNAM": name}
+    edges = (np.array(good, np.int64).reshape(-1, 2) - midnight) / times.SECOND
+    events = columns | {"time": (columns["time"] - midnight) / times.SECOND}
+    return (
+        to_bytes(primary | {"JOURNAL": journal.serial})
+        + _table("EVENTS", events, clock)
+        + _table("GTI", {"start": edges[:, 0], "stop": edges[:, 1]}, clock)
+    )
+
+
+def _table(extension: str, columns: Columns, clock: dict[str, Any]) -> bytes:
+    """A binary table of doubles. astropy would take most of the feed's time, and of its start."""
+    numbers = np.stack(list(columns.values()), axis=1, dtype=">f8")
+    cards: dict[str, Any] = {"XTENSION": "BINTABLE", "BITPIX": 8, "NAXIS": 2}
+    cards |= {"NAXIS1": 8 * len(columns), "NAXIS2": len(numbers), "PCOUNT": 0, "GCOUNT": 1}
+    cards |= {"TFIELDS": len(columns), "EXTNAME": extension, "TIMEUNIT": "s", **clock}
+    for n, name in enumerate(columns, start=1):
+        cards |= {f"TTYPE{n}": _FITS_NAMES.get(name, name.upper()), f"TFORM{n}": "D"}
+        cards |= {f"TUNIT{n}": _UNITS[name]} if name in _UNITS else {}
+    return to_bytes(cards) + numbers.tobytes() + bytes(-numbers.nbytes % BLOCK)

@@ -24,6 +24,7 @@ from rtapipe.feeds.settings import FolderSettings
 from rtapipe.intervals import Span
 from rtapipe.model import Database
 from rtapipe.science.readers import open_data
+from rtapipe.settings import local_path
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ def chains(feed: Feed, settings: FolderSettings) -> list[Chain]:
 class Watcher:
     def __init__(self, feed: Feed, settings: FolderSettings) -> None:
         self._feed, self._settings = feed, settings
-        self._folder = (feed.pipeline.home / Path(settings.path).expanduser()).resolve()
+        self._folder = local_path(settings.path, feed.pipeline.home).resolve()
         self._done: dict[str, Stamp] = {}
         self._unreadable: set[str] = set()
         self._settling: dict[str, tuple[Stamp, float]] = {}

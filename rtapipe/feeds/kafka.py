@@ -24,8 +24,6 @@ OUTAGE_S = 10.0
 _GCN_SILENCE_S = 60.0
 _POLL_S = 0.2
 _AT_ONCE = 250
-# After a long wait for the database, or a lost connection, the client joins its group again.
-_PASSING = (KafkaError._MAX_POLL_EXCEEDED, KafkaError._TRANSPORT, KafkaError._TIMED_OUT)
 
 
 def chains(feed: Feed, settings: KafkaSettings) -> list[Chain]:
@@ -126,17 +124,17 @@ class Subscription(Source):
             self._absent.discard(topic)
             self._feed.heard()
             self._feed.trouble(f"topic {topic}", None)
-            self._feed.trouble("subscription", None)
         return messages
 
     def _on_refusal(self, error: KafkaError, topic: str | None) -> None:
         """An error in place of a message. GCN calls a topic unknown while that has been quiet."""
         if error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and topic:
             self._absent.add(topic)
-        elif error.fatal() or error.code() in _PASSING:
-            self._on_error(error)
+        elif error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+            self._feed.trouble(f"topic {topic}", error.str())
         else:
-            self._feed.trouble(f"topic {topic}" if topic else "subscription", error.str())
+            self._on_error(error)
+            self._feed.trouble("subscription", error.str())
 
     def _on_error(self, error: KafkaError) -> None:
         """The client heals what it can."""
@@ -146,7 +144,10 @@ class Subscription(Source):
             self._last_error = error.name().strip("_").replace("_", " ").lower()
 
     def _on_statistics(self, report: str) -> None:
-        brokers = json.loads(report)["brokers"].values()
+        statistics = json.loads(report)
+        if statistics.get("cgrp", {}).get("join_state") == "steady":
+            self._feed.trouble("subscription", None)
+        brokers = statistics["brokers"].values()
         if any(each["state"] == "UP" and each["source"] != "internal" for each in brokers):
             self._in_touch, self._last_error = time.monotonic(), ""
         is_cut_off = time.monotonic() - self._in_touch > OUTAGE_S

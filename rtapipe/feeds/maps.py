@@ -12,7 +12,8 @@ from rtapipe.alerts import Notice
 from rtapipe.alerts.reading import SKY_MAP_SIGNATURES
 from rtapipe.chains import Chain
 from rtapipe.chains.support import in_thread
-from rtapipe.client import Pipeline, files, inputs, received
+from rtapipe.client import Pipeline, files, received
+from rtapipe.client.notices import MAPS_FOLDER
 from rtapipe.errors import ConfigurationError, InputError, RtapipeError
 from rtapipe.feeds.download import download
 from rtapipe.feeds.feed import Feed
@@ -91,7 +92,7 @@ async def fetch(pipeline: PipelineSettings, settings: MapSettings, row: Row) -> 
 
         return await in_thread(connected)
 
-    path = pipeline.home / inputs.MAPS_FOLDER / f"{row.uri_digest}.fits"
+    path = pipeline.home / MAPS_FOLDER / f"{row.uri_digest}.fits"
     # Counted beforehand, so that a map which ends this process is not tried at once again.
     tried = {"attempts": row.attempts + 1, "due_us": _next_try(row)}
     await call(lambda db: db.update("sky_map_fetch", [row.id], **tried))

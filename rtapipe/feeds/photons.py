@@ -7,7 +7,6 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from rtapipe.feeds.spool import Spool
 from rtapipe.job import Detection
 from rtapipe.logic import detections
 from rtapipe.model import Database
+from rtapipe.settings import local_path
 
 MAX_CHUNKS = 1000
 """How many chunks one packet's span may cover, and how many its late photons may fall in."""
@@ -117,7 +117,7 @@ class _Archive:
         self._feed, self._data_type = feed, settings.data_type
         self._folder = feed.folder / "chunks"
         if settings.path:  # feeds that shared a folder would take each other's chunks for their own
-            self._folder = feed.pipeline.home / Path(settings.path).expanduser() / feed.name
+            self._folder = local_path(settings.path, feed.pipeline.home) / feed.name
         self._spool = Spool(feed.folder / "to-notify", self._store)
         insist = partial(self._insist, subject="journal")
         chunker = Chunker(feed.folder / "journals", settings.chunk_s, settings.wait_s, insist)

@@ -67,6 +67,7 @@ def test_notices_are_stored_and_silence_and_outages_are_warnings(
     with serving(pipeline, "gcn"):
         wait_for(lambda: broker.committed() == 5)
         assert (triggers(pipeline), count(pipeline, "unreadable_notice")) == (["1", "2"], 2)
+        wait_for(lambda: beat(pipeline, "gcn").get("absent topics") == "quiet")
         broker.send(notice(3), topic="quiet")  # which comes into being only now
         wait_for(lambda: "3" in triggers(pipeline))
         warning(pipeline, "gcn", "nothing heard")
@@ -113,6 +114,17 @@ def test_nothing_is_committed_while_the_database_is_down(broker, tmp_path, monke
             wait_for(lambda: broker.committed() == 2)
         with Pipeline.open(tmp_path / "rtapipe.toml") as pipeline:
             assert triggers(pipeline) == ["1", "2"]
+
+
+def test_a_refused_group_is_a_warning_until_the_feed_has_joined(sqlite_pipeline, broker):
+    subscribe(sqlite_pipeline, broker)
+    broker.send(notice(1))
+    refusal = confluent.KafkaError(confluent.KafkaError.GROUP_AUTHORIZATION_FAILED)
+    with serving(sqlite_pipeline, "gcn") as feed:
+        settings = KafkaSettings(kind="kafka", topics=["alerts"], servers=broker.address)
+        kafka.Subscription(feed, settings)._on_refusal(refusal, None)  # the mock refuses nobody
+        assert "Group authorization failed" in feed.detail()["warning"]
+        wait_for(lambda: "warning" not in feed.detail())
 
 
 def test_for_gcn_the_client_renews_its_own_token_in_a_lasting_group(sqlite_pipeline, monkeypatch):
