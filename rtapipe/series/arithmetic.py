@@ -122,7 +122,10 @@ class Convert(Transform):
         if self._to not in (None, "numpy"):
             try:
                 to_torch(np.zeros(0)).to(None if self._to == "torch" else self._to)
-            except (ImportError, RuntimeError, AssertionError) as error:
+            except ImportError:
+                hint = "pip install 'rtapipe[torch]'"
+                raise ConfigurationError(f"{self._to!r} needs an extra: {hint}") from None
+            except (RuntimeError, AssertionError) as error:
                 raise ConfigurationError(f"cannot convert to {self._to!r}: {error}") from None
 
     def process(self, frame: Series) -> Series:

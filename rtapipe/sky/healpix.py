@@ -1,7 +1,10 @@
 """HEALPix geometry in the NESTED scheme (Górski et al. 2005, ApJ 622, 759), on numpy alone.
 
-Grids are made between an alert and its first job, where loading astropy would cost most of a
-second. A pixel of `order` has nside = 2**order, and its children are 4 * pixel + (0, 1, 2, 3).
+astropy-healpix would do for `angles`, `pixel_at` and `ring_to_nested`, but importing it takes half
+a second, and grids are made between an alert and its first job, a matter of milliseconds.
+It has nothing like `ring_numbers`, which renumbers a map block by block. Tests compare the two.
+
+A pixel of `order` has nside = 2**order, and its children are 4 * pixel + (0, 1, 2, 3).
 """
 
 import math

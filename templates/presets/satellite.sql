@@ -6,11 +6,12 @@ INSERT INTO instrument (name, observatory, fov_radius_deg) VALUES
   ('calorimeter', 'satellite', NULL),
   ('anticoincidence', 'satellite', NULL),
   ('imager', 'satellite', 10);
-INSERT INTO data_type (name, instrument) VALUES
-  ('calorimeter', 'calorimeter'),
-  ('ratemeter_top', 'anticoincidence'),
-  ('ratemeter_side', 'anticoincidence'),
-  ('imager', 'imager');
+-- Data are late only after two missed contacts.
+INSERT INTO data_type (name, instrument, late_after_s) VALUES
+  ('calorimeter', 'calorimeter', 14400),
+  ('ratemeter_top', 'anticoincidence', 14400),
+  ('ratemeter_side', 'anticoincidence', 14400),
+  ('imager', 'imager', 14400);
 
 -- The archive searches read each contact as it comes. Ratemeters have spikes, so both must agree.
 INSERT INTO analysis_type (name, science_tool, starts_on, windowing, lookback_s, parameters) VALUES

@@ -213,6 +213,14 @@ def test_a_gentle_burst_near_an_edge_is_not_lost_and_its_detections_agree(random
         assert found and max(each.onset for each in found) < min(each.stop for each in found)
 
 
+def test_a_hump_that_one_job_takes_for_drift_is_found_by_the_next(random):
+    for start in range(180, 212, 2):
+        bins = curve(lambda t, s=start: 300 + 200 * SHAPES["smooth"](t - s), 384, random, 0.256)
+        jobs = [(bins[bins.starts >= at(n - 120)], (at(n), at(n + 128))) for n in (128, 256)]
+        found = [burst for bins, span in jobs for burst in search(bins, span=span).bursts]
+        assert any(not burst.continued for burst in found)
+
+
 def test_time_with_too_few_detectors_is_not_searched(random):
     whole, half = (curve(lambda t: 300, length_s, random) for length_s in (64, 32))
     assert search(whole, half).searched_s == 64

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rtapipe import times
+from rtapipe.cli.options import From, To
 from rtapipe.cli.output import JsonOption, cell, print_json, print_table
 from rtapipe.errors import InputError, RtapipeError
 
@@ -34,15 +35,15 @@ def tool(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A parameter: JSON, or else text."),
     ] = None,
-    tstart: Annotated[str | None, typer.Option(help="UTC. Default: the files' start.")] = None,
-    tstop: Annotated[str | None, typer.Option(help="UTC. Default: the files' end.")] = None,
+    tstart: From = None,
+    tstop: To = None,
     out: Annotated[Path | None, typer.Option(help="Keep plots and other products here.")] = None,
     as_json: JsonOption = False,
     show_help: Annotated[
         bool, typer.Option("--help", help="Show this, or the parameters of the tool named.")
     ] = False,
 ) -> None:
-    """Run one science tool on files and print its values."""
+    """Run one science tool on files and print its values. The window is theirs by default."""
     from rtapipe import job
 
     if name is None:
@@ -136,7 +137,8 @@ def _window(
     if not known and bool(tstart) != bool(tstop):
         raise InputError("no file gives the window, so give both --tstart and --tstop")
     if not known and not tstart:
-        print("No file gives the window, so it is the last second.", file=sys.stderr)
+        note = "No file gives the window, so it is the last second."
+        print(note, "Give another with --tstart and --tstop.", file=sys.stderr)
     known = known or [((now := times.now()) - times.SECOND, now)]
     start = times.parse(tstart) if tstart else min(span[0] for span in known)
     stop = times.parse(tstop) if tstop else max(span[1] for span in known)

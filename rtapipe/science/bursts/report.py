@@ -12,6 +12,7 @@ from rtapipe.intervals import Span
 from rtapipe.science.bursts.background import summed
 from rtapipe.science.bursts.findings import Candidate, Findings
 from rtapipe.science.bursts.windows import Curve
+from rtapipe.science.merging import csv_cell
 from rtapipe.series import Bins
 from rtapipe.times import SECOND
 
@@ -57,7 +58,7 @@ def _describe(candidate: Candidate) -> dict[str, Any]:
 
 def write_light_curve(findings: Findings, path: Path) -> None:
     """Counts and background of each detector, in as few rows as a plot or a spreadsheet needs."""
-    with path.open("w", newline="") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["detector", "start", "stop", "exposure_s", "counts", "background"])
         for curve in findings.curves:
@@ -67,8 +68,7 @@ def write_light_curve(findings: Findings, path: Path) -> None:
                 for edges in (bins.starts, bins.stops)
             )
             numbers = np.vstack([bins.exposure.round(6), bins.counts.round(3)]).tolist()
-            # A name from a file's header must not become a spreadsheet's formula.
-            name = curve.name if curve.name[:1].isalnum() else f"'{curve.name}"
+            name = csv_cell(curve.name)
             writer.writerows(zip([name] * len(bins), starts, stops, *numbers, strict=True))
 
 

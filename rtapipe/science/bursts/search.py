@@ -226,8 +226,9 @@ class _Search:
 
     def _doubt(self, burst: Candidate, extent: Span) -> int:
         """How long data must go on after a burst to tell it from drift, if it is long and low."""
-        share, long = burst.shares[0], self.longest_burst // 4
-        return long if extent[1] - extent[0] > long and share.counts < 2 * share.background else 0
+        share, quarter = burst.shares[0], self.longest_burst // 4
+        is_gentle = extent[1] - extent[0] > quarter and share.counts < 2 * share.background
+        return 3 * quarter if is_gentle else 0
 
     def _loudest_outside(self, extents: Sequence[Span]) -> list[Candidate]:
         loudest = []

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from pytest import approx
 
+from rtapipe.client import scripts
 from rtapipe.job import JobSpec, Tool, prepare, run_folder
 from rtapipe.model import connect, schema
 from rtapipe.science.cherenkov.catalogue import read_catalogue
@@ -52,8 +53,7 @@ def configured(folder, script):
     schema.upgrade(database)
     for name in ("onoff", "merge_light_curve"):
         database.insert("science_tool", name=name, wrapper=name)
-    for statement in database.split_script(script):
-        database.run(statement)
+    scripts.run(database, script)
     return database
 
 
