@@ -10,9 +10,10 @@ demo: $(VENV)/.installed
 	$(BIN)/rtapipe demo
 
 # A file's tests share a process, so that each slow fixture is built once.
-test: lint
+test: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(PYTEST_OPTIONS)
 
+# Apart from the tests, since mypy's verdict changes with the version of Python and of NumPy.
 lint: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
