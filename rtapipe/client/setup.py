@@ -16,7 +16,7 @@ from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 from rtapipe.settings import MAIN_PIPELINE, PipelineSettings, Settings, database_url
 
 # Without the data before its window, a search loses what lies on the edge.
-_LOOKBACK_S = {"rate_search": 60, "matched_filter": 30}
+_LOOKBACK_S = {"rate_search": 120, "matched_filter": 30}
 _HEADER = "# Settings of rtapipe. Relative paths start from this file's folder.\n"
 
 
