@@ -9,6 +9,7 @@ from rtapipe import alerts, times
 from rtapipe.client import inputs
 from rtapipe.client.inputs import Time, text
 from rtapipe.client.notices import add as add_notices
+from rtapipe.client.notices import read as read_notice
 from rtapipe.errors import InputError, choice
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import ORIGINS
@@ -23,7 +24,7 @@ class Sender:
         self, *notices: alerts.Notice | str | Path, origin: str = "live"
     ) -> list[int | None]:
         """Store notices, or files of them. A copy of a stored notice gets None for its id."""
-        read = [each if isinstance(each, alerts.Notice) else _read(each) for each in notices]
+        read = [each if isinstance(each, alerts.Notice) else read_notice(each) for each in notices]
         with self.db.transaction():
             return add_notices(self.db, read, self.own.home, _origin(origin))
 
@@ -164,14 +165,6 @@ class Sender:
                 observation=observation,
                 reason=reason,
             )
-
-
-def _read(file: str | Path) -> alerts.Notice:
-    notice = alerts.read(file)
-    if notice.event_time is None and not notice.is_retraction:
-        problem = notice.details.get("problem") or "the notice gives no event time"
-        raise InputError(f"{file}: {problem}")
-    return notice
 
 
 def _require_finite(**values: object) -> None:
