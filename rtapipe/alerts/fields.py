@@ -1,7 +1,6 @@
 """The named values that VOEvent Params and GCN's text lines share, by lower-case name."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from rtapipe.alerts.statement import Statement, number
 
@@ -24,14 +23,18 @@ _MAPS = (
 )
 _TESTS = frozenset(("test", "test_submission", "test_notice", "internaltest", "hardwareinj"))
 _RETRACTIONS = frozenset(("retraction", "def_not_a_grb"))
-_TRUE = ("true", "1", "yes")
 _SIGNIFICANCES = (
     *("significance", "burst_signif", "data_signif", "rate_signif", "image_signif", "trig_signif"),
     *("trigger_signif", "det_signif", "grb_signif", "grb.signif", "inten_sigma", "snr"),
 )
-_CLASSES = {"BNS": "bns", "NSBH": "nsbh", "BBH": "bbh", "MassGap": "massgap"}
-_CLASSES |= {"Terrestrial": "terrestrial"}
-_PROPERTIES = {"HasNS": "hasns", "HasRemnant": "hasremnant", "HasMassGap": "hasmassgap"}
+_PROBABILITIES = {
+    label.lower(): (group, label)
+    for group, labels in (
+        ("classification", ("BNS", "NSBH", "BBH", "MassGap", "Terrestrial")),
+        ("properties", ("HasNS", "HasRemnant", "HasMassGap")),
+    )
+    for label in labels
+}
 _GBM_CLASSES = {
     0: "Error",
     1: "Unreliable location",
@@ -50,7 +53,7 @@ _TEXTS |= {"eventpage": "url", "eventpage_url": "url"}
 
 NAMES = (
     *(*_IDS, *_GENERAL_IDS, *_SEQUENCES, *_MAPS, *_TESTS, *_RETRACTIONS, *_SIGNIFICANCES),
-    *(*_CLASSES.values(), *_PROPERTIES.values(), *_NUMBERS, *_TEXTS, "significant"),
+    *(*_PROBABILITIES, *_NUMBERS, *_TEXTS, "significant"),
     *("run_id", "run_num", "event_num", "most_likely_index", "most_likely_prob"),
 )
 """All that this module reads."""
@@ -64,8 +67,8 @@ def first(fields: Fields, names: tuple[str, ...]) -> str | None:
 
 
 def trigger_id(fields: Fields) -> str | None:
-    run, event = first(fields, ("run_id", "run_num")), first(fields, ("event_id", "event_num"))
-    if run and event:  # as IceCube's JSON writes it
+    run = first(fields, ("run_id", "run_num"))
+    if run and (event := first(fields, ("event_id", "event_num"))):  # as IceCube's JSON writes it
         return f"{run.lstrip('0')}_{event.lstrip('0')}"
     if found := first(fields, _IDS):
         return found
@@ -76,30 +79,29 @@ def trigger_id(fields: Fields) -> str | None:
 
 def fill(stated: Statement, fields: Fields) -> None:
     """Add the flags, sequence number, map and details."""
-    for name in _TESTS.intersection(fields):
-        stated.is_test |= fields[name].strip().lower() in _TRUE
-    for name in _RETRACTIONS.intersection(fields):
-        stated.is_retraction |= fields[name].strip().lower() in _TRUE
+    details = stated.details
+    for name, text in fields.items():
+        if name in _TESTS:
+            stated.is_test |= _is_true(text)
+        elif name in _RETRACTIONS:
+            stated.is_retraction |= _is_true(text)
+        elif name in _TEXTS:
+            details[_TEXTS[name]] = text
+        elif name in _NUMBERS:
+            details[_NUMBERS[name]] = number(text)
+        elif name in _PROBABILITIES:
+            group, label = _PROBABILITIES[name]
+            details.setdefault(group, {})[label] = number(text)
+        elif name == "significant":
+            details[name] = _is_true(text)
     stated.sequence = number(first(fields, _SEQUENCES))
     stated.skymap_uri = first(fields, _MAPS)
-    stated.details = _details(fields)
-
-
-def _details(fields: Fields) -> dict[str, Any]:
-    details: dict[str, Any] = {key: fields[name] for name, key in _TEXTS.items() if name in fields}
     if significance := number(first(fields, _SIGNIFICANCES)):
         details["significance"] = significance
-    for name, key in _NUMBERS.items():
-        if name in fields:
-            details[key] = number(fields[name])
-    if "significant" in fields:
-        details["significant"] = fields["significant"].lower() in _TRUE
-    for key, names in (("classification", _CLASSES), ("properties", _PROPERTIES)):
-        if found := {
-            label: number(fields[name]) for label, name in names.items() if name in fields
-        }:
-            details[key] = found
     if (index := number(fields.get("most_likely_index"))) is not None:
         label = _GBM_CLASSES.get(int(index), f"Class {index:g}")
         details["classification"] = {label: (number(fields.get("most_likely_prob")) or 0) / 100}
-    return details
+
+
+def _is_true(text: str) -> bool:
+    return text.strip().lower() in ("true", "1", "yes")

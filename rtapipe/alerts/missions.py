@@ -13,11 +13,14 @@ class ErrorModel(NamedTuple):
 
     def gaussians(self, error_deg: float) -> list[tuple[float, float]]:
         """The weight and 90% radius of each Gaussian in the whole error, narrowest first."""
-        stated = error_deg * math.sqrt(_AT_90 / -math.log1p(-self.level))
+        stated = self._at_90(error_deg)
         return [
             (weight, math.hypot(stated, radius * math.sqrt(_AT_90 / _AT_68)))
             for weight, radius in self.systematics or ((1, 0),)
         ]
+
+    def _at_90(self, error_deg: float) -> float:
+        return error_deg * math.sqrt(_AT_90 / -math.log1p(-self.level))
 
     def radius90_deg(self, error_deg: float) -> float:
         """The radius that holds 90% of the whole error.
@@ -25,9 +28,9 @@ class ErrorModel(NamedTuple):
         >>> round(ErrorModel(0.68).radius90_deg(1.51), 2)
         2.15
         """
+        if not self.systematics:
+            return min(180, self._at_90(error_deg))
         gaussians = self.gaussians(error_deg)
-        if len(gaussians) == 1:
-            return min(180, gaussians[0][1])
         # A Gaussian leaves exp(-r² / scale) outside the radius r.
         parts = [(weight, radius**2 / _AT_90) for weight, radius in gaussians]
         square, step = gaussians[0][1] ** 2, math.inf

@@ -45,7 +45,7 @@ class Statement:
 
 def number(value: object) -> float | None:
     """A finite number, or None for anything else."""
-    if value is None or isinstance(value, bool):
+    if value is None or value is True or value is False:
         return None
     try:
         result = float(value)  # type: ignore[arg-type]
@@ -81,7 +81,7 @@ def from_tjd(day: float | None, second: float | None, issued_at: int | None) -> 
 
 
 def in_hertz(rate: float | None, unit: str) -> float | None:
-    if rate is None or rate < 0:
+    if rate is None or not 0 <= rate <= 1e30:
         return None
     unit = unit.lower()
     return rate / (YEAR_S if "yr" in unit or "year" in unit else 86_400 if "day" in unit else 1)

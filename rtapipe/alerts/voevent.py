@@ -1,9 +1,8 @@
-"""VOEvent 1.1 and 2.0."""
+"""VOEvent 1.1 and 2.0. Their namespaces differ, so elements are matched by local name."""
 
 import re
 from math import degrees
-
-from pugixml import pugi
+from string import ascii_lowercase, ascii_uppercase
 
 from rtapipe import times
 from rtapipe.alerts import fields, markup, missions
@@ -14,24 +13,34 @@ from rtapipe.errors import InputError
 _TYPES = ("alerttype", "alert_type", "notice_type")
 _OWN = ("packet_type", "far", "containment_probability", "coords_string", "mission", "instrument")
 PARAM_NAMES = (*_OWN, *_TYPES, *fields.NAMES)
-_PARAMS = markup.params(markup.among(PARAM_NAMES))
-_DAYS = markup.params("contains({0}, '_tjd') or contains({0}, '_sod')")
-_UNITS = markup.params("string-length(@name) = 3", "@unit")
-_ELEMENTS = "Date AuthorIVORN AstroCoords ISOTime Position2D C1 C2 Error2Radius"
-_TEXTS = markup.Pairs(
-    f"[contains('{_ELEMENTS}', local-name())]",
-    "local-name()",
-    "normalize-space(concat(@coord_system_id, @unit[../*], text()))",
+
+_NAME = f"translate(@name, '{ascii_uppercase}', '{ascii_lowercase}')"
+_VALUE = "@value, *:Value[not(string(../@value))]"
+_IS_READ = f"local-name() = 'Param' and contains('{' '.join(PARAM_NAMES)}', {_NAME})"
+_PARAMS = markup.mapping(f"/*/*:What/descendant::*[{_IS_READ}]", _NAME, _VALUE)
+_ALL_PARAMS = markup.mapping("//*:Param", _NAME, _VALUE)
+_FAR_UNIT = markup.texts(
+    "//@name[string-length() = 3][translate(., 'FAR', 'far') = 'far']/../@unit"
 )
-_CITATIONS = markup.Pairs("[local-name() = 'EventIVORN']", "normalize-space()", "@cite")
-_ROOT = pugi.XPathQuery(
-    "concat(local-name(/*), '\t', normalize-space(/*/@role), '\t', normalize-space(/*/@ivorn))"
+_CITATIONS = markup.mapping("/*/*:Citations/*:EventIVORN", "normalize-space()", "@cite")
+_AUTHOR = markup.texts("/*/*:Who/*:AuthorIVORN")
+_HEAD = markup.texts(
+    "local-name(/*)", "/*/@role", "/*/@ivorn", "/*/*:Who/*:Date", "name(/*/*:Citations/*)"
 )
+# Beside it, an ObservatoryLocation may give the coordinates of the telescope.
+_OBSERVED = markup.query("/*/*:WhereWhen/*/*:ObservationLocation").evaluate_node
+_WHEN = ("descendant::*:AstroCoords[1]/@coord_system_id", "descendant::*:ISOTime[1]")
+_WHERE = (
+    f"descendant::*:Position2D[1]/{part}"
+    for part in ("@unit", "*/*:C1", "*/*:C2", "*:Error2Radius")
+)
+_COORDINATES = markup.texts(*_WHEN, *_WHERE)
 
 _AHEAD_OF_TAI_S = {"TT": 32.184, "TDB": 32.184, "TAI": 0, "GPS": -19}
 _ROLES = ("observation", "test", "prediction", "utility")
 _HEARTBEAT_PACKETS = (3, 4, 142, 143)
 _DEGREES = {"": 1, "DEG": 1, "DEGREE": 1, "ARCMIN": 1 / 60, "ARCSEC": 1 / 3600, "RAD": degrees(1)}
+_WORD, _SVOM_ID = re.compile("[A-Za-z]{2,}"), re.compile(r"^sb\d+")
 _ID_IN_IVORN = re.compile(r"^([A-Z]{1,2}\d{6}[a-z]*)-\d+-|^(sb\d+)_|_(\d{6,9})[_-]\d[\d-]*$")
 
 
@@ -42,8 +51,8 @@ def read(raw: bytes) -> Statement:
         raise InputError("the XML is not UTF-8, and declares no ISO-8859-1") from None
 
 
-def _read(document: pugi.XMLDocument) -> Statement:
-    root, role, ivorn = _ROOT.evaluate_string(document).split("\t")
+def _read(document: markup.Node) -> Statement:
+    root, role, ivorn, date, has_citations = _HEAD(document)
     if root == "Transport":
         raise NotAnAlert(f"this is a transport message ({role:.20}), not an alert")
     if root != "VOEvent":
@@ -55,43 +64,43 @@ def _read(document: pugi.XMLDocument) -> Statement:
     if not ivorn:
         raise InputError("the VOEvent has no ivorn")
 
-    texts, citations = _TEXTS(document), _CITATIONS(document)
+    citations = _CITATIONS(document) if has_citations else {}
     role, stated_id = role.lower() or "observation", fields.trigger_id(params)
     stated = Statement(
         "voevent",
-        missions.PACKET_TYPES.get(int(packet_type)) or _kind(ivorn, texts, params),
+        missions.PACKET_TYPES.get(int(packet_type)) or _kind(ivorn, *_AUTHOR(document), params),
         stated_id or _id_from_ivorns(ivorn, citations),
-        issued_at=instant(texts.get("Date")),
+        issued_at=instant(date),
         role=role if role in _ROLES else "utility",
     )
     fields.fill(stated, params)
     stated.details["ivorn"] = ivorn
     if "far" in params:
-        stated.far_hz = in_hertz(number(params["far"]), _UNITS(document).get("far", ""))
+        stated.far_hz = in_hertz(number(params["far"]), *_FAR_UNIT(document))
     if citations:
-        _fill_citations(stated, ivorn, citations, has_id=bool(stated_id))
+        _fill_citations(stated, ivorn, citations, bool(stated_id))
     if stated.kind.instrument == "LVK":  # GCN rewrites Pkt_Ser_Num, but not the IVORN's number
         stated.sequence = number(ivorn.rpartition("-")[0].rpartition("-")[2])
-    # A coordinate system is a time scale, a frame and an origin: UTC-FK5-GEO.
-    system = texts.get("AstroCoords", "").upper()
-    stated.event_time = _stated_time(texts, system) or _from_day(document, texts, stated.issued_at)
-    if "C1" in texts and params.get("coords_string", "source_object") == "source_object":
-        _fill_position(stated, texts, system)
+    system, time, unit, *place = _COORDINATES(_OBSERVED(document) or document)
+    system = system.upper()  # a time scale, a frame and an origin: UTC-FK5-GEO
+    stated.event_time = _stated_time(time, system) or _from_day(document, time, stated.issued_at)
+    if place[0] and params.get("coords_string", "source_object") == "source_object":
+        stated.ra_deg, stated.dec_deg, stated.error_deg = _position(place, unit, system)
         stated.containment = number(params.get("containment_probability"))
     return stated
 
 
-def _kind(ivorn: str, texts: dict[str, str], params: dict[str, str]) -> missions.Kind:
+def _kind(ivorn: str, author: str, params: dict[str, str]) -> missions.Kind:
     """Sender and type, from an IVORN such as ivo://nasa.gsfc.gcn/SWIFT#BAT_Lightcurve_1234-5."""
     stream, _, local = ivorn.removeprefix("ivo://").partition("#")
     authority, _, path = stream.strip("/").partition("/")
-    words = re.findall(r"[A-Za-z]{2,}", re.sub(r"^sb\d+", "", local))
+    words = _WORD.findall(_SVOM_ID.sub("", local))
     instrument = params.get("instrument", "")
     if "graceid" in params:
         sender = "LVK"
     elif params.get("mission"):
         sender, words = missions.instrument_name(params["mission"], instrument), []
-    elif known := _known_sender([*authority.split("."), path], words, texts, params):
+    elif known := _known_sender([*authority.split("."), path], [instrument, *words[:1]], author):
         sender = known
     elif authority == "nasa.gsfc.gcn":
         sender = missions.instrument_name(path, instrument)
@@ -103,13 +112,10 @@ def _kind(ivorn: str, texts: dict[str, str], params: dict[str, str]) -> missions
     return missions.kind_named(sender, fields.first(params, _TYPES) or from_ivorn)
 
 
-def _known_sender(
-    names: list[str], words: list[str], texts: dict[str, str], params: dict[str, str]
-) -> str | None:
-    author = re.findall(r"[A-Za-z]+", texts.get("AuthorIVORN", ""))[1:3]
-    instruments = (params.get("instrument", ""), *words[:1], "")
+def _known_sender(names: list[str], instruments: list[str], author: str) -> str | None:
     spellings = [name + instrument for instrument in instruments if instrument for name in names]
-    return next(filter(None, map(missions.known_name, [*spellings, "".join(author), *names])), None)
+    spellings += ["".join(_WORD.findall(author)[1:3]), *names]
+    return next(filter(None, map(missions.known_name, spellings)), None)
 
 
 def _id_from_ivorns(ivorn: str, citations: dict[str, str]) -> str:
@@ -135,29 +141,27 @@ def _fill_citations(stated: Statement, ivorn: str, citations: dict[str, str], ha
             stated.continues += [other]
 
 
-def _stated_time(texts: dict[str, str], system: str) -> int | None:
-    stated, ahead = instant(texts.get("ISOTime")), _AHEAD_OF_TAI_S.get(system.partition("-")[0])
+def _stated_time(time: str, system: str) -> int | None:
+    stated, ahead = instant(time), _AHEAD_OF_TAI_S.get(system.partition("-")[0])
     if stated is None or ahead is None:
         return stated
     return times.tai_to_utc(stated - times.micros(ahead))
 
 
-def _from_day(document: pugi.XMLDocument, texts: dict[str, str], issued: int | None) -> int | None:
-    params = _DAYS(document)
+def _from_day(document: markup.Node, time: str, issued_at: int | None) -> int | None:
+    params = _ALL_PARAMS(document)
     day = next((name for name in reversed(params) if name.endswith("_tjd")), "")
-    if not day and texts.get("ISOTime"):
-        raise InputError(f"the event time {texts['ISOTime']!r:.40} is not an ISO time")
+    if time and not day:
+        raise InputError(f"the event time {time!r:.40} is not an ISO time")
     second = params.get(day.removesuffix("tjd") + "sod")
-    return from_tjd(number(params.get(day)), number(second), issued)
+    return from_tjd(number(params.get(day)), number(second), issued_at)
 
 
-def _fill_position(stated: Statement, texts: dict[str, str], system: str) -> None:
+def _position(place: list[str], unit: str, system: str) -> list[float | None]:
     if "GAL" in system or "FK4" in system or "ECL" in system:
         raise InputError(f"the position is in {system:.40}; only ICRS and FK5 are read")
-    unit = texts.get("Position2D", "").partition(" ")[0]
-    if (scale := _DEGREES.get(unit.upper().removesuffix("S"))) is None:
+    if (scale := _DEGREES.get(unit.partition(" ")[0].upper().removesuffix("S"))) is None:
         raise InputError(f"the position is in the unknown unit {unit!r:.40}")
-    stated.ra_deg, stated.dec_deg, stated.error_deg = [
-        (value := coordinate(name, texts.get(name))) and value * scale
-        for name in ("C1", "C2", "Error2Radius")
+    return [
+        value and value * scale for value in map(coordinate, ("C1", "C2", "Error2Radius"), place)
     ]

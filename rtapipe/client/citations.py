@@ -1,8 +1,9 @@
 """A VOEvent that supersedes or retracts another is of its event, whatever id it states itself."""
 
 from rtapipe.alerts import KNOWN_INSTRUMENTS, Notice
+from rtapipe.alerts.origins import world
 from rtapipe.logic.rules.coverage import digest
-from rtapipe.logic.rules.events import REAL, world
+from rtapipe.logic.rules.events import REAL
 from rtapipe.model import Database
 
 _CITING = """SELECT mine.alert_id, cited.instrument, cited.trigger_id FROM science_alert_ivorn mine

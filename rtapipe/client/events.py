@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from rtapipe import times
+from rtapipe.alerts.origins import world
 from rtapipe.client import publishing
 from rtapipe.errors import InputError
-from rtapipe.logic.rules.events import world
 from rtapipe.messages import links as _links
 from rtapipe.messages import regions
 from rtapipe.messages.links import Link
@@ -114,6 +114,7 @@ def observed(db: Database, event_id: int, within_s: float = 86_400) -> list[Obse
 
 def report(db: Database, event_id: int) -> Report:
     event, where = row(db, event_id), region(db, event_id)
+    has_extent = event.sky_map_id or event.radius90_deg or event.error_deg
     scope = f"event {event_id}"
     states = "SELECT state, COUNT(*) FROM analysis WHERE scope = :scope AND is_current = 1"
     return Report(
@@ -128,7 +129,7 @@ def report(db: Database, event_id: int) -> Report:
         notices=event.notices,
         ra_deg=event.ra_deg,
         dec_deg=event.dec_deg,
-        area90_deg2=None if where is None else where.area_deg2(0.9),
+        area90_deg2=where.area_deg2(0.9) if where is not None and has_extent else None,
         far_hz=event.far_hz,
         analyses=dict(db.all(f"{states} GROUP BY state", scope=scope)),
         detections=publishing.of_event(db, event_id),

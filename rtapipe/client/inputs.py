@@ -1,19 +1,14 @@
-"""Telling a pipeline about notices and data. Each function runs inside a transaction."""
+"""Telling a pipeline about alerts and data. Each function runs inside a transaction."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from rtapipe import times
-from rtapipe.alerts import Notice
-from rtapipe.client import notices
 from rtapipe.errors import InputError, unknown
 from rtapipe.logic import rows
 from rtapipe.model import Database
 
 Time = str | datetime
-
-MAPS_FOLDER = notices.MAPS_FOLDER
 
 
 def text(time: Time | None) -> str | None:
@@ -38,7 +33,3 @@ def add_row(db: Database, table: str, **values: Any) -> int:
 
 def check_row(db: Database, table: str, row_id: int) -> None:
     rows.TIMES[table](db.one(f"SELECT * FROM {table} WHERE id = :id", id=row_id))
-
-
-def add_notice(db: Database, notice: Notice, maps: Path, origin: str) -> int | None:
-    return notices.add(db, [notice], maps.parent, origin)[0]

@@ -11,9 +11,9 @@ from typing import Any
 
 from rtapipe import alerts, times
 from rtapipe.alerts import Notice, copies
+from rtapipe.alerts.origins import world
 from rtapipe.client import citations, files
 from rtapipe.errors import InputError
-from rtapipe.logic.rules.events import world
 from rtapipe.model import Database, Row
 
 MAPS_FOLDER = "skymaps"
@@ -35,6 +35,17 @@ class _Alert:
     id: int = 0
     forms: list[Notice] = field(default_factory=list)
     stored: int = 0  # how many of them
+
+
+def read(path: str | Path) -> Notice:
+    """Parse a file that is to be stored. Errors name it."""
+    _require_time(notice := alerts.read(path), f"{path}: ")
+    return notice
+
+
+def _require_time(notice: Notice, where: str = "") -> None:
+    if notice.event_time is None and not notice.is_retraction:
+        raise InputError(f"{where}the notice states no event time, or an impossible one")
 
 
 def take_turn(db: Database) -> None:
@@ -161,8 +172,7 @@ def _enrich(db: Database, alert: _Alert, home: Path) -> None:
 
 def columns(notice: Notice, home: Path) -> dict[str, Any]:
     """A notice's columns in `science_alert`. An embedded map becomes a file, for tools to open."""
-    if notice.event_time is None and not notice.is_retraction:
-        raise InputError(notice.details.get("problem") or "the notice gives no event time")
+    _require_time(notice)
     row = {column: getattr(notice, column) for column in _COLUMNS}
     for column in ("event_time", "issued_at"):
         instant = getattr(notice, column)

@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from rtapipe import sky, times
+from rtapipe.alerts.origins import world
 from rtapipe.job import Detection
 from rtapipe.logic import news
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
-from rtapipe.logic.rules.events import REAL, world
+from rtapipe.logic.rules.events import REAL
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 

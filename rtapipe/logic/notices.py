@@ -3,12 +3,13 @@
 import json
 from typing import Any
 
+from rtapipe.alerts.origins import world
 from rtapipe.errors import InputError
 from rtapipe.logic import detections, knowledge, news, rows, sweeping
 from rtapipe.logic.agenda import Source, event_scope, set_aside
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
-from rtapipe.logic.rules.events import REAL, Event, Notice, follows, world
+from rtapipe.logic.rules.events import REAL, Event, Notice, follows
 from rtapipe.logic.rules.types import ALWAYS
 from rtapipe.model import Database, Row
 
@@ -158,10 +159,11 @@ def _summary(db: Database, event: Event) -> dict[str, Any]:
             "SELECT id, uri, peak_ra_deg, peak_dec_deg FROM sky_map WHERE id = :id",
             id=notice.sky_map_id,
         )
-        best_map = best_map or sky_map
+        is_read = sky_map and sky_map.peak_ra_deg is not None
+        best_map = sky_map if is_read else best_map or sky_map  # until then, an older one serves
         if notice.ra_deg is not None:
             place = notice.ra_deg, notice.dec_deg, notice.error_deg, notice.radius90_deg
-        elif sky_map and sky_map.peak_ra_deg is not None:
+        elif sky_map and is_read:
             place = sky_map.peak_ra_deg, sky_map.peak_dec_deg, None, None
         if place:
             break

@@ -16,11 +16,18 @@ _URL_PIECE = re.compile(r"[^/:@?&=,]{3,}")
 
 
 def forward(target: Database, sender: str, row: Row) -> None:
-    """The fingerprint makes a second delivery harmless."""
-    alert = json.loads(row.content)
+    """An alert, or word of whether its detection stands. A second delivery is harmless."""
+    content = json.loads(row.content)
+    content["trigger_id"] = trigger_id = f"{sender}-{content['trigger_id']}"
     with target.transaction():
-        renamed = alert | {"trigger_id": f"{sender}-{alert['trigger_id']}"}
-        target.insert_new("science_alert", "fingerprint", **renamed)
+        if "unconfirmed" not in content:
+            target.insert_new("science_alert", "fingerprint", **content)
+            return
+        # It goes in the alert, which may yet be unread.
+        sql = "SELECT * FROM science_alert WHERE trigger_id = :id AND detected_by IS NOT NULL"
+        for alert in target.all(sql, id=trigger_id):
+            details = json.loads(alert.details or "{}") | {"unconfirmed": content["unconfirmed"]}
+            target.update("science_alert", [alert.id], details=json.dumps(details))
 
 
 def notify(settings: Settings, recipient: str, text: Text) -> None:

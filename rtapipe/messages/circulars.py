@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from rtapipe import times
+from rtapipe.alerts.origins import REAL_ORIGINS
 from rtapipe.messages import links, publishing, regions, strength, templates
 from rtapipe.messages.templates import Text
 from rtapipe.model import Database, Row
@@ -36,6 +37,7 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     types = {each.analysis_type for each in done} | {each["detected_by"] for each in found}
     significance = float(max((group.significance or 0 for group in done), default=0))
     is_seen = bool(found) or significance >= _STRIKING_SIGMA
+    linked = links.of(db, event.id)
     facts = {
         "significance": significance,
         "is_after_trials": any(float(g.after_trials or 0) == significance for g in done),
@@ -51,11 +53,11 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
         "detections": found[:_MOST_LISTED],
         "limits": limits[:_MOST_LISTED],
         "more_limits": max(len(limits) - _MOST_LISTED, 0),
-        "links": [link for link in links.of(db, event.id) if _is_citable(link, event)],
+        "links": [link for link in linked if link.instrument != INTERNAL_INSTRUMENT],
         "observed": regions.observed(db, event),
     }
     origins = {event.origin, *(g.origin for g in groups), *(d["origin"] for d in found)}
-    simulated = min(origins - {"live", "backfill"}, default="live")
+    simulated = min(origins.difference(REAL_ORIGINS), default="live")
     marking = templates.marking(event.role, simulated)
     common = _caution(event, groups, bool(marking))
     no_limit = (
@@ -72,15 +74,6 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
             "; ".join(filter(None, (caution, common))) or None,
         )
     return drafts
-
-
-def _is_citable(link: links.Link, event: Row) -> bool:
-    """Our own detections have no circular to cite, nor has a rehearsal."""
-    return link.instrument != INTERNAL_INSTRUMENT and link.origin in (
-        "live",
-        "backfill",
-        event.origin,
-    )
 
 
 def _caution(event: Row, groups: list[Row], is_simulated: bool) -> str | None:

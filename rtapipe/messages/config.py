@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from rtapipe.errors import ConfigurationError, unknown
+from rtapipe.messages import templates
 from rtapipe.model import Database
-from rtapipe.settings import Section, Settings, read_text, secret
+from rtapipe.settings import Section, Settings, local_path, read_text, secret
 
 if TYPE_CHECKING:
     import apprise
@@ -95,7 +95,7 @@ def service(settings: Settings, name: str) -> "apprise.Apprise":
 
 def credential(settings: Settings, variable: str | None, file: str | None) -> str | None:
     if file:
-        return read_text(settings.home / Path(file).expanduser()).strip()
+        return read_text(local_path(file, settings.home)).strip()
     return secret(variable).strip() if variable else None
 
 
@@ -106,6 +106,8 @@ def problems(db: Database, settings: Settings) -> list[str]:
     checks += [partial(service, settings, name) for name in db.column(sql)]
     if db.one("SELECT id FROM publish_rule WHERE enabled = 1 LIMIT 1"):
         checks.append(partial(kafka, settings))
+    sql = "SELECT id, template FROM message_rule WHERE enabled = 1 AND template IS NOT NULL"
+    checks += [partial(templates.check, *rule) for rule in db.all(sql)]
     found = []
     for check in checks:
         try:

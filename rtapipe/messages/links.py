@@ -6,6 +6,7 @@ from typing import Any
 
 from rtapipe import times
 from rtapipe.alerts.coincidence import LONGEST_WINDOW_S, coincidence
+from rtapipe.alerts.origins import world
 from rtapipe.messages import regions
 from rtapipe.model import Database, Row
 
@@ -61,13 +62,13 @@ def find(db: Database, event: Row) -> Pairs:
     neighbours = db.all(
         """SELECT * FROM event WHERE time_us BETWEEN :time - :reach AND :time + :reach
         AND trigger_group <> :trigger_group AND is_test = :is_test
-        AND (origin = 'drill') = :is_drill AND is_retracted = 0 AND unconfirmed = 0
+        AND origin IN :origins AND is_retracted = 0 AND unconfirmed = 0
         ORDER BY ABS(time_us - :time), id LIMIT :count""",
         time=event.time_us,
         reach=LONGEST_WINDOW_S * times.SECOND,
         trigger_group=event.trigger_group,
         is_test=event.is_test,
-        is_drill=event.origin == "drill",
+        origins=world(event.origin),
         count=MOST_NEIGHBOURS,
     )
     pairs: Pairs = {}

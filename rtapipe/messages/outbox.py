@@ -4,7 +4,6 @@ Each recipient has a lane, a thread with a connection of its own, so a slow one 
 """
 
 import functools
-import json
 import logging
 import queue
 import threading
@@ -85,22 +84,34 @@ def _empty(db: Database, settings: Settings, sender: PipelineSettings, lane: Lan
         channel=lane[0],
         recipient=lane[1],
     )
+    with closing(_attempts(settings, sender, lane, rows)) as attempts:
+        for group, error in attempts:
+            if error:
+                _postpone(db, group, error)
+                continue
+            with db.transaction(durable=lane[0] == "kafka"):
+                ids = [row.id for row in group]
+                db.update("outbox", ids, error=None, due_us=None, sent_us=times.now())
+
+
+def _attempts(
+    settings: Settings, sender: PipelineSettings, lane: Lane, rows: Sequence[Row]
+) -> Generator[tuple[Sequence[Row], RtapipeError | None], None, None]:
+    """Send, and yield the rows of each sending with what went wrong."""
     left = {row.id: row for row in rows}
     try:
         with closing(_sendings(settings, sender, lane, rows)) as sendings:
             for group, send in sendings:
+                error = None
                 try:
                     send()
-                except InputError as error:  # the fault is this message's own
-                    _postpone(db, group, error)
-                else:
-                    with db.transaction(durable=lane[0] == "kafka"):
-                        ids = [row.id for row in group]
-                        db.update("outbox", ids, error=None, due_us=None, sent_us=times.now())
+                except InputError as refusal:  # the fault is this message's own
+                    error = refusal
                 for row in group:
                     del left[row.id]
-    except RtapipeError as error:
-        _postpone(db, list(left.values()), error)
+                yield group, error
+    except RtapipeError as failure:
+        yield list(left.values()), failure
 
 
 def _sendings(
@@ -116,21 +127,7 @@ def _sendings(
     else:
         with open_pipeline(settings.pipeline(recipient)) as target:
             for row in rows:
-                send = _mark if "unconfirmed" in json.loads(row.content) else channels.forward
-                yield [row], functools.partial(send, target, sender.name, row)
-
-
-def _mark(target: Database, sender: str, row: Row) -> None:
-    """Say whether a forwarded detection stands. It goes in the alert, which may yet be unread."""
-    mark = {"unconfirmed": json.loads(row.content)["unconfirmed"]}
-    with target.transaction():
-        for alert in target.all(
-            """SELECT id, details FROM science_alert
-            WHERE trigger_id = :id AND detected_by IS NOT NULL""",
-            id=f"{sender}-{row.trigger_id}",
-        ):
-            details = json.dumps(json.loads(alert.details or "{}") | mark)
-            target.update("science_alert", [alert.id], details=details)
+                yield [row], functools.partial(channels.forward, target, sender.name, row)
 
 
 def _postpone(db: Database, rows: Sequence[Row], error: RtapipeError) -> None:

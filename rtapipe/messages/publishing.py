@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from rtapipe import times
+from rtapipe.alerts.origins import REAL_ORIGINS
 from rtapipe.errors import InputError
 from rtapipe.messages import config, strength
 from rtapipe.model import Database, Row
@@ -70,7 +71,7 @@ def detections(db: Database, trigger_id: str) -> list[Row]:
 
 
 def _is_real(detection: Row) -> bool:
-    return detection.role == "observation" and detection.origin in ("live", "backfill")
+    return detection.role == "observation" and detection.origin in REAL_ORIGINS
 
 
 def _bar(detection: Row) -> str | None:

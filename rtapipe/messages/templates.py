@@ -10,6 +10,7 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from rtapipe.alerts.statement import YEAR_S
+from rtapipe.errors import ConfigurationError
 
 MAX_SUBJECT = 200
 MAX_BODY = 20_000
@@ -66,7 +67,16 @@ def _environment() -> jinja2.Environment:
 
 @functools.lru_cache(maxsize=64)
 def _compile(source: str) -> jinja2.Template:
-    return _environment().from_string(source)
+    return _environment().from_string(source.removeprefix("\ufeff"))
+
+
+def check(rule_id: int, source: str) -> None:
+    try:
+        _compile(source)
+    except jinja2.TemplateSyntaxError as error:
+        raise ConfigurationError(
+            f"the template of message rule {rule_id}, line {error.lineno}: {error.message}"
+        ) from None
 
 
 def fill(name: str, facts: dict[str, Any], source: str | None = None) -> Text:

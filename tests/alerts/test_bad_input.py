@@ -32,7 +32,8 @@ BAD = {
     "mismatch, line 2": b"<VOEvent>\n<What></Who></VOEvent>",
     "not UTF-8": b"<VOEvent ivorn='ivo://a/b#\xe9'/>",
     "limit is 4 MiB": b"<a>" + b" " * 2**22 + b"</a>",
-    "C1 is '12h'": b"<VOEvent ivorn='ivo://a/b#c'><C1>12h</C1></VOEvent>",
+    "C1 is '12h'": b"<VOEvent ivorn='ivo://a/b#c'><Position2D><Value2><C1>12h</C1></Value2>"
+    b"</Position2D></VOEvent>",
     "JSON is truncated": b'{"mission": "Kite"',
     "'01/02/2026' is not an ISO": b'{"mission": "Kite", "id": 1, "trigger_time": "01/02/2026"}',
     "'noon' is not an ISO": b"<VOEvent ivorn='ivo://a/b#c'><ISOTime>noon</ISOTime></VOEvent>",

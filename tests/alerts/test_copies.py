@@ -80,7 +80,8 @@ def test_two_preliminaries_a_minute_apart_stay_two(sqlite_pipeline, real, order)
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_the_embedded_map_is_kept_and_the_team_is_told_once(pipeline, real, step):
+def test_the_embedded_map_is_kept_and_the_team_is_told_once(sqlite_pipeline, real, step):
+    pipeline = sqlite_pipeline
     rule(pipeline, "alert")
     forms = lvk(real, "preliminary", 1, 7)
     first, *others = forms[::step]
@@ -99,10 +100,12 @@ def test_a_copy_brings_a_map_to_a_notice_that_was_read_without(pipeline, real):
     for form in (real("lvc_s230518h_2_initial"), real("s230518h_initial")):
         store(pipeline, form.raw)
         settle(pipeline)
+    store(pipeline, real("lvc_s230518h_3_update").raw)  # whose map is yet to be fetched
+    settle(pipeline)
     assert events.report(pipeline.db, 1).area90_deg2 == pytest.approx(666, abs=1)
     store(pipeline, real("grb190530a_gbm_gnd").raw)
     assert store(pipeline, real("fermi_gbm_ground", *GBM_JSON).raw) == ["copies"]
-    assert pipeline.db.column("SELECT uri FROM sky_map_fetch ORDER BY id")[1].endswith("094.fit")
+    assert pipeline.db.column("SELECT uri FROM sky_map_fetch ORDER BY id")[2].endswith("094.fit")
 
 
 def test_bursts_and_neutrinos_match_across_formats(real):
@@ -152,7 +155,8 @@ def test_a_rehearsal_neither_swallows_nor_marks_a_live_alert(sqlite_pipeline, re
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_a_backfilled_notice_joins_the_live_event(pipeline, real, step):
+def test_a_backfilled_notice_joins_the_live_event(sqlite_pipeline, real, step):
+    pipeline = sqlite_pipeline
     for origin in ("live", "backfill")[::step]:
         pipeline.add_notices(real("grb190530a_gbm_gnd"), origin=origin)
         settle(pipeline)

@@ -163,6 +163,12 @@ def test_xml_in_any_spelling():
     assert alerts.parse(latin.encode("latin-1")).trigger_id == "é"
 
 
+def test_the_place_of_the_telescope_is_not_that_of_the_event(real):
+    site = """<ObservatoryLocation><AstroCoords coord_system_id="UTC-GEOD-TOPO"><Position2D>
+        <Value2><C1>248.4</C1><C2>31.9</C2></Value2></Position2D></AstroCoords></ObservatoryLocation>"""
+    assert real("grb190530a_gbm_gnd", '<ObservatoryLocation id="GEOLUN"/>', site).ra_deg == 117.5
+
+
 def test_time_scales_units_and_frames():
     assert voevent("a").event_time - voevent("a", system="TT-ICRS-GEO").event_time == 69_184_000
     assert voevent("a", unit="rad").ra_deg == pytest.approx(85.9437)

@@ -10,7 +10,10 @@ def test_rules_that_can_reach_nobody_are_named(sqlite_pipeline):
     assert config.problems(sqlite_pipeline.db, sqlite_pipeline.settings) == []
     rule(sqlite_pipeline, "alert", "taem")
     sqlite_pipeline.db.insert("publish_rule", detected_by="find", min_significance=5)
-    misspelt, no_broker = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
+    add_recipient(sqlite_pipeline, "x", "mailto://127.0.0.1?to=team@rta.test")
+    rule(sqlite_pipeline, "alert", "x", template="Alert\r\n{{ time")
+    misspelt, url, no_broker, slip = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
+    assert "from=ADDRESS" in url and "rule 3, line 2" in slip
     assert "closest is 'team'" in misspelt and "[messages.kafka]" in no_broker
 
 

@@ -68,7 +68,7 @@ def test_the_order_of_arrival_changes_nothing(tmp_path):
     assert len(outcome) == 6
 
 
-@pytest.mark.parametrize("unreal", [{"role": "test"}, {"origin": "drill"}])
+@pytest.mark.parametrize("unreal", [{"role": "test"}, {"origin": "drill"}, {"origin": "injected"}])
 def test_real_and_test_events_never_link(sqlite_pipeline, unreal):
     alert(sqlite_pipeline, "LVK", "real")
     alert(sqlite_pipeline, "Fermi-GBM", "burst", 1, **unreal)

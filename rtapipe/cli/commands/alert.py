@@ -24,12 +24,12 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Store notices: all of them, or none."""
-    from rtapipe import alerts
+    from rtapipe.client.notices import read
 
     problems: dict[str, str | None] = {}
     with open_pipeline(config, name) as pipeline:
-        ids = pipeline.add_notices(*files, origin=origin)
-        notices = list(map(alerts.read, files))
+        notices = list(map(read, files))
+        ids = pipeline.add_notices(*notices, origin=origin)
         if fetch:
             from rtapipe.feeds.maps import fetch_now
 

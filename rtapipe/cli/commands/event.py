@@ -53,10 +53,10 @@ def _print_report(report: "Report") -> None:
         _print_detection(found)
     if report.links:
         print_table(
-            ("linked to", "origin", "delay (s)", "sky overlap", "chance", "joint FAR (Hz)"),
+            ("linked to", "delay (s)", "sky overlap", "chance", "joint FAR (Hz)"),
             (
                 (
-                    *(f"{link.instrument} {link.trigger_id}", link.origin, link.delay_s),
+                    *(f"{link.instrument} {link.trigger_id}", link.delay_s),
                     *(link.sky_overlap, link.chance_probability, link.joint_far_hz),
                 )
                 for link in report.links

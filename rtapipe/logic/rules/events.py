@@ -9,16 +9,6 @@ from rtapipe.logic.rules.types import ALWAYS, AnalysisType, Filter
 from rtapipe.model.vocabulary import ORIGINS
 
 REAL = "observation"
-REAL_ORIGINS = ("live", "backfill")
-
-
-def world(origin: str) -> tuple[str, ...]:
-    """The origins that share events and detections with this one. A rehearsal stays apart.
-
-    >>> world("backfill"), world("drill")
-    (('live', 'backfill'), ('drill',))
-    """
-    return REAL_ORIGINS if origin in REAL_ORIGINS else (origin,)
 
 
 class Notice(NamedTuple):
