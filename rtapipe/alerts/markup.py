@@ -5,13 +5,14 @@ pugixml reads no DTD, expands no entity and opens no file.
 
 import re
 from collections.abc import Callable
+from typing import TypeAlias
 
 from pugixml import pugi
 
 from rtapipe.alerts.statement import MAX_DEPTH, TOO_DEEP
 from rtapipe.errors import InputError
 
-Node = pugi.XMLNode
+Node: TypeAlias = pugi.XMLNode
 
 _OPTIONS = pugi.PARSE_DEFAULT | pugi.PARSE_DOCTYPE | pugi.PARSE_MERGE_PCDATA
 _IS_ODD = pugi.XPathQuery(f"/node()[2] or {'/*' * (MAX_DEPTH + 1)}").evaluate_boolean

@@ -68,7 +68,7 @@ def _read(document: markup.Node) -> Statement:
     role, stated_id = role.lower() or "observation", fields.trigger_id(params)
     stated = Statement(
         "voevent",
-        missions.PACKET_TYPES.get(int(packet_type)) or _kind(ivorn, *_AUTHOR(document), params),
+        missions.PACKET_TYPES.get(int(packet_type)) or _kind(ivorn, _AUTHOR(document)[0], params),
         stated_id or _id_from_ivorns(ivorn, citations),
         issued_at=instant(date),
         role=role if role in _ROLES else "utility",

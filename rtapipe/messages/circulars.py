@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from rtapipe import times
 from rtapipe.alerts.origins import REAL_ORIGINS
+from rtapipe.alerts.statement import number
 from rtapipe.messages import links, publishing, regions, strength, templates
 from rtapipe.messages.templates import Text
 from rtapipe.model import Database, Row
@@ -124,10 +125,10 @@ def _timing(event: Row, row: Row) -> dict[str, Any]:
 
 
 def _flux(values: dict[str, Any], key: str) -> dict[str, Any] | None:
-    if not isinstance(values.get(key), int | float):
+    if (flux := number(values.get(key))) is None:
         return None
     band = {edge: values.get(f"flux_{edge}_tev") for edge in ("emin", "emax")}
-    return {"value": float(values[key]), "error": values.get("flux_error"), **band}
+    return {"value": flux, "error": values.get("flux_error"), **band}
 
 
 def _limits(db: Database, event: Row, scope: str) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rtapipe import times
+from rtapipe.alerts.statement import number
 from rtapipe.model import Database, Row
 
 
@@ -19,21 +20,27 @@ def describe(detection: Row, values: dict[str, Any]) -> str | None:
     if (sigma := detection.significance) is None:
         time = times.iso(detection.start_us)
         for entry in _entries(values):
-            if entry.get("time") == time and isinstance(snr := entry.get("snr"), int | float):
+            if entry.get("time") == time and (snr := number(entry.get("snr"))) is not None:
                 return f"a signal-to-noise ratio of {snr:.1f}"
         return None
     if finding := after_trials(detection, values):
-        before = finding.get("significance")
-        aside = f" ({before:.1f} before)" if isinstance(before, int | float) else ""
+        before = number(finding.get("significance"))
+        aside = f" ({before:.1f} before)" if before is not None else ""
         return f"{sigma:.1f} sigma after trials{aside}"
     return f"{round(sigma, 1):g} sigma"
 
 
 def after_trials(detection: Row, values: dict[str, Any]) -> dict[str, Any] | None:
-    """The finding that gives the detection's significance as one after trials."""
+    """The finding that gives the detection's significance as one after trials.
+
+    >>> from types import SimpleNamespace
+    >>> found = [{"post_trials_significance": each} for each in (10**400, "high", 4.8)]
+    >>> after_trials(SimpleNamespace(significance=4.8), {"bursts": found})
+    {'post_trials_significance': 4.8}
+    """
     for entry in _entries(values) if detection.significance is not None else ():
-        after = entry.get("post_trials_significance")
-        if isinstance(after, int | float) and math.isclose(after, detection.significance):
+        after = number(entry.get("post_trials_significance"))
+        if after is not None and math.isclose(after, detection.significance):
             return entry
     return None
 
