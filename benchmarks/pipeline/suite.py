@@ -51,7 +51,7 @@ def run() -> Iterator[Figure]:
     from tests.servers import Server
 
     yield from beside_celery()
-    workloads = at_rest, scale.fan_out, scale.backlog, scale.with_history
+    workloads = at_rest, scale.fan_out, scale.backlog, scale.withdrawal, scale.with_history
     for workload in workloads:
         yield from workload(lambda: None, "sqlite")
     with Server("mariadb") as server:

@@ -155,6 +155,7 @@ class Forker:
     def announce(self, status: int) -> bool:
         """The result is out, and only what was put off until later remains."""
         self.note("concluded", status, None)
+        os.nice(10)  # a plot must not hold up another job's detection
         return True
 
     def note(self, kind: str, status: int | None, trouble: str | None) -> None:
