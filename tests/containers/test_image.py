@@ -44,6 +44,14 @@ def ran_in(**partitions):
     return {name: {"python": "/opt/rtapipe", "partition": it} for name, it in partitions.items()}
 
 
+def wait_until_serving(process):
+    said = ""
+    while "serving mariadb" not in said:
+        line = process.stderr.readline()
+        assert line, said
+        said += line
+
+
 def stands_alone(image, state):
     """As an ordinary user, whom every Debian knows."""
     apptainer = "unshare", "--map-user=daemon", "--map-group=daemon", "apptainer", "--quiet"
@@ -54,7 +62,7 @@ def stands_alone(image, state):
     (state / "where.py").write_text(WRAPPER)
     with subprocess.Popen(standalone, stderr=subprocess.PIPE, text=True) as first:
         try:
-            assert any("serving mariadb" in line for line in first.stderr)
+            wait_until_serving(first)
             second = subprocess.run(standalone, capture_output=True, text=True)
             assert "another installation is running" in second.stderr
             output(*rtapipe, "sql", stdin=PIPELINE)
@@ -68,7 +76,7 @@ def stands_alone(image, state):
         settings.write('[queues.batch]\nmode = "sbatch"\npartition = "urgent"\n')
     with subprocess.Popen(standalone, stderr=subprocess.PIPE, text=True) as again:
         try:
-            assert any("serving mariadb" in line for line in again.stderr)
+            wait_until_serving(again)
             assert found(*rtapipe) == ran_in(warm="normal", batch="normal")
             output(*rtapipe, "sql", stdin=PIPELINE.splitlines()[-1].replace("'a'", "'b'"))
             wait_for(lambda: found(*rtapipe) == ran_in(warm="normal", batch="urgent"))
@@ -101,6 +109,7 @@ def uses_a_site(image, home, database, slurm):
 
 def test_pipelines_run_inside(image, tmp_path_factory, mariadb, cluster, monkeypatch):  # noqa: F811
     """One test, since each process of a parallel run would build its own image."""
+    monkeypatch.setenv("PYTHONHOME", "/a/module/of/the/host")
     stands_alone(image, tmp_path_factory.mktemp("state"))
     monkeypatch.setenv("RTAPIPE_DB_PASSWORD", PASSWORD)
     home = tmp_path_factory.mktemp("site")
