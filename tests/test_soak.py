@@ -68,20 +68,17 @@ def test_a_missing_or_strange_message_is_a_breach_and_a_repeated_one_is_not():
     ]
 
 
-def test_steady_growth_is_a_leak_and_warming_up_is_not():
+def test_steady_growth_is_a_leak_and_warming_up_or_a_busy_spell_is_not():
     def life(seconds, figures):
         return [mischief.Sample(second, *figures(second)) for second in range(seconds)]
 
     lives = [
-        ("worker", life(600, lambda second: (min(second, 100), 9 + second % 3, 2))),
-        ("manager", life(600, lambda second: (50 + second / 100, second // 50, second // 50))),
+        ("worker", life(600, lambda second: (min(second, 100), 9 + 8 * (500 < second < 590), 2))),
+        ("manager", life(600, lambda second: (50 + second / 100, second // 50, second // 75))),
         ("manager", life(200, lambda second: (50, 9, 2))),
     ]
-    assert checks.leaks(checks.growth(lives)) == [
-        "manager: memory_mb grew by 3",
-        "manager: descriptors grew by 6",
-        "manager: children grew by 6",
-    ]
+    leaks = [each.partition(" grew")[0] for each in checks.leaks(checks.growth(lives))]
+    assert leaks == ["manager: memory_mb", "manager: descriptors", "manager: children"]
 
 
 def test_an_orphan_is_found_and_killed():

@@ -81,20 +81,21 @@ def messages(scenario: Scenario, mailbox: Mapping[str, int]) -> list[str]:
 
 
 def growth(lives: Iterable[tuple[str, list[Sample]]]) -> dict[str, dict[str, float]]:
-    """Over each role's longest life: the median of its last quarter, less that of its second."""
+    """Over each role's longest life, if that is long enough."""
     longest = dict(sorted(lives, key=lambda life: len(life[1])))
     grown = {}
     for role, samples in sorted(longest.items()):
         if (life_s := samples[-1].at_s - samples[0].at_s) >= JUDGED_LIFE_S:
-            quarter = len(samples) // 4
-            early, late = _medians(samples[quarter : 2 * quarter]), _medians(samples[-quarter:])
-            grown[role] = {"life_s": round(life_s), "size_mb": round(late["memory_mb"], 1)}
-            grown[role] |= {name: round(late[name] - early[name], 2) for name in MOST_GROWTH}
+            grown[role] = {"life_s": round(life_s), "size_mb": round(samples[-1].memory_mb, 1)}
+            grown[role] |= {n: _rise([getattr(each, n) for each in samples]) for n in MOST_GROWTH}
     return grown
 
 
-def _medians(samples: list[Sample]) -> dict[str, float]:
-    return {name: statistics.median(getattr(s, name) for s in samples) for name in MOST_GROWTH}
+def _rise(values: list[float]) -> float:
+    """From the second quarter's median to the last's lowest decile: a busy spell is no leak."""
+    quarter = len(values) // 4
+    usual = statistics.median(values[quarter : 2 * quarter])
+    return round(sorted(values[-quarter:])[quarter // 10] - usual, 2)
 
 
 def leaks(grown: Mapping[str, Mapping[str, float]]) -> list[str]:

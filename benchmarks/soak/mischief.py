@@ -77,6 +77,7 @@ class Mischief:
             if now >= sample_at:
                 sample_at = now + _SAMPLE_EVERY_S
                 self._sample(now)
+                self._reap()
             time.sleep(0.05)
 
     def _kill(self, kind: str, now: float) -> bool:
@@ -138,6 +139,11 @@ class Mischief:
                 self.lives[role, process].append(
                     Sample(now, megabytes, process.num_fds(), children)
                 )
+
+    def _reap(self) -> None:
+        """Orphans become our children, and must be waited for."""
+        ours = self._site.manager.pid, self._server and self._server.process.pid
+        psutil.wait_procs([each for each in psutil.Process().children() if each.pid not in ours], 0)
 
 
 def left_behind(patience_s: float = _ORPHAN_PATIENCE_S) -> list[str]:
