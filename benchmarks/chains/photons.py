@@ -105,8 +105,9 @@ def run() -> Iterator[Figure]:
             used, sent = sum(feed.cpu_times()[:2]) - used, detector.sent - sent
             latencies = [burst_latency(each, detector) for _ in range(BURSTS)]
             memory_mb = feed.memory_info().rss / 1e6
-        uris = each.pipeline.db.column("SELECT uri FROM data_notification")
-        stored = sum(len(fits.read(uri).table("EVENTS")) for uri in uris)
+        uris = each.pipeline.db.column("SELECT uri FROM data_notification ORDER BY version")
+        newest = {uri.rpartition("_v")[0]: uri for uri in uris}  # a stall makes a second version
+        stored = sum(len(fits.read(uri).table("EVENTS")) for uri in newest.values())
     if stored != detector.sent:
         raise RuntimeError(f"{detector.sent:,} photons were sent, and {stored:,} notified")
     note = f"{used / SUSTAINED_S:.0%} of a core at {RATE_HZ:,} a second, in {memory_mb:.0f} MB"
