@@ -50,7 +50,7 @@ def run(folder: Path, seed: int, minutes: float, has_server: bool) -> dict[str, 
     small = [f"no {kind} was killed" for kind in spared]
     if minutes >= FULL_MINUTES:
         small += [f"under {n:,} {name}" for name, n in FULL_SIZE.items() if size[name] < n]
-        unjudged = {role for role, _ in mischief.lives} - growth.keys()
+        unjudged = {*VICTIMS} - {"job", "database"} - {role.split()[0] for role in growth}
         small += [f"no {role} lived long enough to be judged" for role in unjudged]
     return {
         "seed": seed,
