@@ -1,6 +1,7 @@
 """Run the soak, and exit with 1 if anything is amiss."""
 
 import argparse
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -98,6 +99,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the jobs and the logs")
     parser.add_argument("--json", action="store_true", help="print JSON alone")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(options.keep or scratch).resolve()
         report = run(folder, options.seed, options.minutes, not options.sqlite)
