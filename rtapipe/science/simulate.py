@@ -1,7 +1,9 @@
 """Seeded simulators of counting detectors. They write real formats, marked as simulated."""
 
+import io
 import math
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from rtapipe.times import SECOND
 _CHANNEL_EDGES_KEV = np.geomspace(5, 2000, 129)
 _BLOCK = 10 * SECOND  # each has its own seed, so that no count depends on how files are cut
 _MARKS = {"CREATOR": "rtapipe simulator", "TELESCOP": "SIMULATED", "SIMULATE": True}
-_CLOCK = {"MJDREFI": 51910, "MJDREFF": 64.184 / 86_400, "TIMESYS": "TT", "TIMEUNIT": "s"}
+CLOCK = {"MJDREFI": 51910, "MJDREFF": 64.184 / 86_400, "TIMESYS": "TT", "TIMEUNIT": "s"}  # `met`
 
 
 @dataclass(frozen=True)
@@ -69,37 +71,19 @@ def write_tte(
     gaps: Sequence[Span] = (),
 ) -> Path:
     """Write time-tagged events as Fermi GBM does. Instants are Unix microseconds."""
-    from astropy.io import fits
-
-    good = np.array(intervals.holes(intervals.merge(gaps), start, stop)).reshape(-1, 2)
     time, channel = photons(start, stop, rate_hz, bursts, seed)
-    kept = good.ravel().searchsorted(time, "right") % 2 == 1
-    first = times.to_clock(start, "met")
-    header = _MARKS | _CLOCK | {"DETNAM": detector, "DATATYPE": "TTE", "TSTART": first}
-    header["TSTOP"] = first + (stop - start) / SECOND
-
-    def table(name: str, **columns: tuple[Any, str, str]) -> Any:
-        made = [
-            fits.Column(key, form, unit, array=array)
-            for key, (array, form, unit) in columns.items()
-        ]
-        return fits.BinTableHDU.from_columns(made, fits.Header(header), name=name)
-
-    def met(instants: Any) -> tuple[Any, str, str]:
-        return first + (instants - start) / SECOND, "D", "s"
-
-    units = [
-        fits.PrimaryHDU(header=fits.Header(header)),
-        table(
-            "EBOUNDS",
-            CHANNEL=(np.arange(128), "I", ""),
-            E_MIN=(_CHANNEL_EDGES_KEV[:-1], "E", "keV"),
-            E_MAX=(_CHANNEL_EDGES_KEV[1:], "E", "keV"),
-        ),
-        table("EVENTS", TIME=met(time[kept]), PHA=(channel[kept], "I", "")),
-        table("GTI", START=met(good[:, 0]), STOP=met(good[:, 1])),
-    ]
-    return _publish(Path(path), lambda part: fits.HDUList(units).writeto(part, overwrite=True))
+    good, kept = good_time((start, stop), gaps, time)
+    header = CLOCK | {"DETNAM": detector, "DATATYPE": "TTE"}
+    header |= {"TSTART": met(start, start)[0], "TSTOP": met(stop, start)[0]}
+    edges = _CHANNEL_EDGES_KEV.astype(np.float32)
+    channels = {"CHANNEL": (np.arange(128, dtype=np.int16), "")}
+    tables = {
+        "EBOUNDS": channels | {"E_MIN": (edges[:-1], "keV"), "E_MAX": (edges[1:], "keV")},
+        "EVENTS": {"TIME": met(time[kept], start), "PHA": (channel[kept].astype(np.int16), "")},
+        "GTI": {"START": met(good[:, 0], start), "STOP": met(good[:, 1], start)},
+    }
+    units = (fits_table(name, columns, header) for name, columns in tables.items())
+    return publish(Path(path), fits_file(*units, header=header))
 
 
 def write_ratemeter(
@@ -128,7 +112,7 @@ def write_ratemeter(
         obt = (edges - times.from_clock(0, "tt")) / SECOND
         rows = zip(obt, random.poisson(mean), obt[1:], strict=False)
         lines += [f"{begin:.6f} {counts} {end:.6f}\n" for begin, counts, end in rows]
-    return _publish(Path(path), lambda part: part.write_text("".join(lines)))
+    return publish(Path(path), "".join(lines).encode())
 
 
 def _expected(edges: Any, rate_hz: Rate, bursts: Sequence[Burst]) -> Floats:
@@ -139,8 +123,41 @@ def _expected(edges: Any, rate_hz: Rate, bursts: Sequence[Burst]) -> Floats:
     return counts
 
 
-def _publish(path: Path, write: Callable[[Path], object]) -> Path:
-    """A file that a watcher may pick up must appear whole."""
+def good_time(span: Span, gaps: Sequence[Span], instants: Any) -> tuple[Any, Any]:
+    """The starts and stops of what gaps leave of a span, and which instants lie between them."""
+    good = np.array(intervals.holes(intervals.merge(gaps), *span)).reshape(-1, 2)
+    return good, good.ravel().searchsorted(instants, "right") % 2 == 1
+
+
+def met(instants: Any, start: int) -> tuple[Any, str]:
+    """A column on `CLOCK`, with its unit."""
+    return times.to_clock(start, "met") + (instants - start) / SECOND, "s"
+
+
+def fits_table(name: str, columns: Mapping[str, tuple[Any, str]], header: dict[str, Any]) -> Any:
+    """For columns that are an array and its unit."""
+    from astropy.io import fits
+
+    arrays = [array for array, _ in columns.values()]
+    layout = [(key, array.dtype, array.shape[1:]) for key, (array, _) in columns.items()]
+    table = fits.BinTableHDU(np.rec.fromarrays(arrays, dtype=layout), name=name)
+    for key, (_, unit) in columns.items():
+        table.columns[key].unit = unit or None
+    table.header.update(_MARKS | header)
+    return table
+
+
+def fits_file(*tables: Any, header: dict[str, Any] | None = None) -> bytes:
+    from astropy.io import fits
+
+    primary = fits.PrimaryHDU(header=fits.Header(_MARKS | {"EXTEND": True} | (header or {})))
+    fits.HDUList([primary, *tables]).writeto(contents := io.BytesIO())
+    return contents.getvalue()
+
+
+def publish(path: Path, contents: bytes) -> Path:
+    """A file that a watcher may pick up must appear whole, even if two write it at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    write(part := path.with_name(f".{path.name}.part"))
+    part = path.with_name(f".{uuid.uuid4().hex}.part")
+    part.write_bytes(contents)
     return part.replace(path)

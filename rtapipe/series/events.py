@@ -95,9 +95,6 @@ class Events:
             raise InputError(f"a selection must be one boolean for each of {len(self)} events")
         return Events(self._rows(mask.nonzero()[0]), self.start, self.stop, self.good)
 
-    def with_columns(self, **columns: Array) -> "Events":
-        return Events({**self.columns, **columns}, self.start, self.stop, self.good)
-
     def during(self, spans: Sequence[Span]) -> "Events":
         """Narrow the good time to an interval set, and drop the events outside it."""
         good = intervals.intersect(self.good, spans)

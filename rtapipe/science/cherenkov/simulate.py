@@ -1,7 +1,6 @@
 """A seeded simulator of one sub-array, which writes GADF event lists marked as simulated."""
 
 import functools
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from astropy.io import fits
 
-from rtapipe import intervals, times
+from rtapipe import times
 from rtapipe.intervals import Span
 from rtapipe.science.cherenkov.geometry import Plane
 from rtapipe.science.cherenkov.response import power_law
+from rtapipe.science.simulate import CLOCK, fits_file, fits_table, good_time, met, publish
 from rtapipe.science.statistics import Floats
 
 CRAB_FLUX = 2.3e-11
@@ -28,14 +27,7 @@ _ENERGY_RESOLUTION = 0.1
 _ENERGY_EDGES = np.geomspace(0.05, 200, 37)
 _FINE_EDGES = np.geomspace(0.05, 200, 721)
 _OFFSETS = np.arange(0, _FIELD_DEG + 0.5, 0.5)
-_MARKS = {"TELESCOP": "SIMULATED", "CREATOR": "rtapipe simulator", "SIMULATE": True}
-_CLOCK = {  # that of `met`
-    "MJDREFI": 51910,
-    "MJDREFF": 64.184 / 86_400,
-    "TIMESYS": "TT",
-    "TIMEUNIT": "s",
-    "TIMEREF": "LOCAL",
-}
+_CLOCK = CLOCK | {"TIMEREF": "LOCAL"}
 
 
 @dataclass(frozen=True)
@@ -85,9 +77,9 @@ class Simulator:
             "IRF": "simulated",
         }
         if not response and not (beside := path.with_name("irf_file.fits")).exists():
-            _publish(beside, _response(), unique=path.name)
+            publish(beside, _response())
         events, pointing = np.array(self.events(start, stop)), (self.ra_deg, self.dec_deg)
-        tables = _response()[len(_file()) :] if response else b""
+        tables = _response()[len(fits_file()) :] if response else b""
         return write_events(path, events, (start, stop), pointing, header, tables=tables)
 
     @functools.cached_property
@@ -140,39 +132,33 @@ def write_events(
 ) -> Path:
     """Write those events (rows of instants, RA, Dec and TeV) that lie in the span's good time."""
     start, stop = span
-    good = np.array(intervals.holes(intervals.merge(gaps), start, stop)).reshape(-1, 2)
-    events = events[:, good.ravel().searchsorted(events[0], "right") % 2 == 1]
-    time, ra, dec, energy = events[:, events[0].argsort(kind="stable")]
-    first, seconds = times.to_clock(start, "met"), float(np.diff(good).sum()) / times.SECOND
-
-    def met(instants: Any) -> tuple[Any, str]:
-        return first + (instants - start) / times.SECOND, "s"
-
+    good, kept = good_time(span, gaps, events[0])
+    time, ra, dec, energy = events[:, kept][:, events[0, kept].argsort(kind="stable")]
+    seconds = float(np.diff(good).sum()) / times.SECOND
     header = header | {
         "HDUCLAS1": "EVENTS",
         "OBS_MODE": "POINTING",
         "RA_PNT": float(pointing[0]),
         "DEC_PNT": float(pointing[1]),
         "RADESYS": "ICRS",
-        "TSTART": first,
-        "TSTOP": met(stop)[0],
+        "TSTART": met(start, start)[0],
+        "TSTOP": met(stop, start)[0],
         "ONTIME": seconds,
         "LIVETIME": seconds * header.get("DEADC", 1),
     }
     columns = {
         "EVENT_ID": (time.astype(np.int64), ""),
-        "TIME": met(time),
+        "TIME": met(time, start),
         "RA": (ra.astype(np.float32), "deg"),
         "DEC": (dec.astype(np.float32), "deg"),
         "ENERGY": (energy.astype(np.float32), "TeV"),
     }
-    edges = {"START": met(good[:, 0]), "STOP": met(good[:, 1])}
-    contents = _file(
+    edges = {"START": met(good[:, 0], start), "STOP": met(good[:, 1], start)}
+    contents = fits_file(
         _table("EVENTS", columns, header | _CLOCK),
         _table("GTI", edges, {"HDUCLAS1": "GTI"} | _CLOCK),
     )
-    _publish(path, contents + tables, unique=path.name)
-    return path
+    return publish(path, contents + tables)
 
 
 def _area_m2(energy: Floats, offset: Floats | float) -> Floats:
@@ -201,7 +187,7 @@ def _response() -> bytes:
         "MATRIX": (ones[:, None, :] * density[:, None], ""),
     }
     area = {"EFFAREA": (_area_m2(energy, _OFFSETS[:, None]), "m2")}
-    return _file(
+    return fits_file(
         _response_table("EFFECTIVE AREA", "EFF_AREA", "AEFF_2D", area),
         _response_table("POINT SPREAD FUNCTION", "RPSF", "PSF_3GAUSS", spread),
         _response_table("ENERGY DISPERSION", "EDISP", "EDISP_2D", dispersion),
@@ -223,24 +209,4 @@ def _response_table(name: str, kind: str, form: str, values: dict[str, tuple[Any
 
 
 def _table(name: str, columns: dict[str, tuple[Any, str]], header: dict[str, Any]) -> Any:
-    arrays = [array for array, _ in columns.values()]
-    layout = [(key, array.dtype, array.shape[1:]) for key, (array, _) in columns.items()]
-    table = fits.BinTableHDU(np.rec.fromarrays(arrays, dtype=layout), name=name)
-    for key, (_, unit) in columns.items():
-        table.columns[key].unit = unit or None
-    table.header.update({"HDUCLASS": "GADF", "HDUVERS": "0.3"} | _MARKS | header)
-    return table
-
-
-def _file(*tables: Any) -> bytes:
-    contents = io.BytesIO()
-    primary = fits.PrimaryHDU(header=fits.Header(_MARKS | {"EXTEND": True}))
-    fits.HDUList([primary, *tables]).writeto(contents)
-    return contents.getvalue()
-
-
-def _publish(path: Path, contents: bytes, unique: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{unique}.part")
-    unfinished.write_bytes(contents)
-    unfinished.replace(path)
+    return fits_table(name, columns, {"HDUCLASS": "GADF", "HDUVERS": "0.3"} | header)
