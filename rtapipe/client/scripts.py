@@ -19,7 +19,7 @@ _MARK = re.compile(
 )
 _TRIGGER = re.compile(r"\s*CREATE\s+(TEMP\w*\s+)?TRIGGER\b.*?\bBEGIN\b", re.IGNORECASE | re.DOTALL)
 _READS = re.compile(r"(SELECT|SHOW|EXPLAIN|DESCRIBE)\b", re.IGNORECASE)
-_TYPOGRAPHY = re.compile("[\u2018\u2019\u201c\u201d\u201e\u2013\u2014\u2212\u00a0]")
+_TYPOGRAPHY = re.compile("[\u2018\u2019\u201c\u201d\u201e\u2013\u2014\u2212\u00a0\u0300-\u036f]")
 _OWN_TRANSACTION = re.compile(
     r"(BEGIN|START|COMMIT|END)(\s+(DEFERRED|IMMEDIATE|EXCLUSIVE|TRANSACTION|WORK))*\s*",
     re.IGNORECASE,

@@ -142,10 +142,14 @@ def _still_waits(view: View, touch: Touch) -> bool:
     if not (grows and is_plain and stop < ALWAYS[1]):
         return False
     anchors = ALWAYS if kind.windowing == "observation" else (start + 1, ALWAYS[1])
-    following = view.analyses("state, start_us, stop_us", anchors, "ORDER BY anchor, id LIMIT 1")
+    following = view.analyses(
+        "state, anchor, start_us, stop_us", anchors, "ORDER BY anchor, id LIMIT 1"
+    )
     if not following or following[0].state != "pending":
         return False
-    _, first, last = following[0]
+    _, anchor, first, last = following[0]
+    if kind.windowing == "cumulative":  # earlier data may bring an earlier window into being
+        first = max(first, anchor - (kind.step or 0))
     if not first <= start < stop < last:
         return False
     coverage = view.coverage(start, last)

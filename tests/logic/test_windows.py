@@ -200,3 +200,12 @@ def test_the_outcome_does_not_depend_on_the_order_of_the_rows(sqlite_pipeline):
     found = [(a.state, *reads(jobs[a.id])) for a in rta.analyses()]
     first = ("succeeded", ("a0", 0, 2), ("a0", 3, 8), ("a8", 8, 10))
     assert found == [first] * 24 + [("succeeded", ("a8", 10, 18))] * 24
+
+
+def test_late_data_before_the_first_cumulative_window_bring_earlier_ones(rta):
+    rta.define("x", inputs=["a"], windowing="cumulative", step_s=10)
+    rta.observe("o", 0)
+    for start in (22, 12):
+        rta.notify("a", start, start + 3, observation="o")
+        rta.settle()
+    assert rta.table() == [(0, 20, "pending"), (0, 30, "pending")]
