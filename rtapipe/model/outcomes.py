@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 OUTCOMES = ("detected", "unstated", "undetected", "unobserved")  # the most telling first
 _NUMBERS = ("significance", "post_trials_significance", "flux_upper_limit")
@@ -15,7 +15,8 @@ def columns(values: Mapping[str, Any] | None) -> dict[str, Any]:
     ('undetected', 2.0, None)
     """
     values = values or {}
-    return {name: _number(values.get(name)) for name in _NUMBERS} | {
+    numbers = {key: float(v) if is_number(v := values.get(key)) else None for key in _NUMBERS}
+    return numbers | {
         "outcome": _outcome(values.get("detected"), values.get("observed")),
         "lists_limits": bool(values.get("upper_limits")),
     }
@@ -29,6 +30,6 @@ def _outcome(detected: object, observed: object) -> str:
     return "undetected" if detected == 0 else "unstated"
 
 
-def _number(value: Any) -> float | None:
-    is_number = type(value) in (int, float) and abs(value) <= sys.float_info.max
-    return float(value) if is_number else None
+def is_number(value: Any) -> TypeGuard[float]:
+    """JSON has whole numbers that no float can hold."""
+    return type(value) in (int, float) and abs(value) <= sys.float_info.max

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeGuard
+from typing import Any
 
 from rtapipe import times
+from rtapipe.model.outcomes import is_number
 
 NOTHING = "\N{EN DASH}"
 SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
@@ -47,10 +48,6 @@ def label(name: str, *, is_photon_flux: bool = False) -> tuple[str, str]:
 def has_photon_flux(values: dict[str, Any]) -> bool:
     """Only the built-in tools' flux has a known unit, and they state its band."""
     return "flux_emin_tev" in values
-
-
-def is_number(value: object) -> TypeGuard[float]:
-    return type(value) in (int, float)
 
 
 def as_time(value: object) -> int | None:

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from rtapipe import sky
+from rtapipe import sky, times
 from rtapipe.sky.maps import SkyMap
 from rtapipe.web.views import analyses, charts, events
 from rtapipe.web.views.sky import contours
@@ -137,6 +137,20 @@ def test_contours_of_a_real_map_lie_on_their_levels(data):
     for (_, lines), level in zip(contours(sky_map), (0.9, 0.5), strict=True):
         levels = sky_map.credible_level_at(*np.concatenate(lines).T)
         assert np.median(levels) == pytest.approx(level, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,flux\n2020-01-01T00:00:00,1.5\n2020-01-01T00:01:00,2\n",
+        "\ufeffMy curve\r\n\r\nTime; Flux\r\n2020-01-01 00:00;1,5\r\n;\r\n2020-01-01 00:01;2\r\n",
+    ],
+)
+def test_a_light_curve_as_people_save_it(tmp_path, text):
+    (tmp_path / "own.csv").write_bytes(text.encode())
+    (chart,) = charts.of_job({}, [tmp_path / "own.csv"], times.parse("2020-01-01"))
+    (curve,) = chart["quantities"][0]["curves"]
+    assert (curve["x"], curve["y"]) == ([0, 60], [1.5, 2])
 
 
 def test_a_bin_shows_its_flux_or_its_limit():

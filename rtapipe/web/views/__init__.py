@@ -1,4 +1,4 @@
 """What the pages show and the API returns, as plain data. Nothing here writes or takes a lock.
 
-The work of a view must not grow with the pipeline's history.
+A view reads what it shows through an index, so a long history does not slow it.
 """

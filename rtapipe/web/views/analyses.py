@@ -93,7 +93,8 @@ def first(db: Database, filters: Filters, count: int) -> list[int]:
         "analysis_type = :analysis_type": filters.analysis_type,
         "observation = :observation": filters.observation and _names_a_scope(filters),
         "significance IS NOT NULL": key == "significance",
-        f"{key} {past}= :last AND ({key} <> :last OR id {past} :after)": filters.after,
+        f"{key} {past}= :last": filters.after,
+        f"({key} {past} :last OR ({key} = :last AND id {past} :after))": filters.after,
     }
     where = " AND ".join(sql for sql, applies in tests.items() if applies)
     order = ", ".join(f"{name} {way}" for name in dict.fromkeys((key, "id")))

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from rtapipe import times
+from rtapipe.model.outcomes import is_number
 from rtapipe.web import formats
-from rtapipe.web.formats import as_time, is_number
+from rtapipe.web.formats import as_time
 from rtapipe.web.views.records import Record
 
 MOST_POINTS = 15_000
 _MOST_CURVES, _MOST_QUANTITIES, _MOST_CSV_BYTES = 14, 12, 4 * 2**20
+_MOST_TITLE_LINES = 100
 _STARTS, _STOPS = ("tstart", "start", "time"), ("tstop", "stop")
 _GROUPS = ("detector", "analysis_type", "emin", "emax", "source_name")
 _FIRST = ("rate", "flux", "significance", "excess")
@@ -52,7 +54,8 @@ def of_table(
     title: str, rows: Sequence[Record], zero: int | None, *, is_photon_flux: bool = False
 ) -> Record | None:
     """One curve for each detector or type, and a choice among the columns of numbers."""
-    if not rows or not (start := next((k for k in _STARTS if as_time(rows[0].get(k))), None)):
+    start = next((key for key in _STARTS if any(as_time(r.get(key)) for r in rows[:2])), None)
+    if start is None:  # the first row may hold units
         return None
     is_photon_flux = is_photon_flux or formats.has_photon_flux(rows[0])
     stop = next((key for key in _STOPS if key in rows[0]), start)
@@ -92,7 +95,7 @@ def of_table(
     ]
     if len(rows) > MOST_POINTS or len(groups) > len(shown):
         title += " (only part of it)"
-    x_label = "UTC" if zero is None else f"seconds from {formats.utc(times.iso(zero), 3)}"
+    x_label = "UTC" if zero is None else f"s from {formats.utc(times.iso(zero), 3)}"
     chart = {"title": title, "x_label": x_label, "zero": zero is not None, "quantities": quantities}
     return chart if quantities else None
 
@@ -123,7 +126,10 @@ def _curve(name: str, rows: list[Record], key: str, zero: int | None) -> Record:
             curve[part] = column(f"{key}_{part}")
     if "upper_limit" in curve:  # a bin shows its measurement or its limit, never both
         for number, row in enumerate(rows):
-            is_limit = row.get("is_upper_limit") in (True, "True") or curve["y"][number] is None
+            is_limit = (
+                row.get("is_upper_limit") in (True, "True", "true", "TRUE")
+                or curve["y"][number] is None
+            )
             curve["y" if is_limit else "upper_limit"][number] = None
     if "analysis_id" in rows[0]:
         curve["analyses"] = column("analysis_id")
@@ -136,18 +142,28 @@ def _label(name: str, is_photon_flux: bool) -> str:
 
 
 def _read_csv(path: Path) -> Iterator[Record]:
+    """The header is the first line that names a time."""
     try:
-        if path.stat().st_size <= _MOST_CSV_BYTES:
-            with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-                for row in itertools.islice(csv.DictReader(file), MOST_POINTS + 1):
-                    yield {key: _cell(text) for key, text in row.items() if key}
+        if path.stat().st_size > _MOST_CSV_BYTES:
+            return
+        lines = path.read_text("utf-8-sig", "replace").splitlines()
+        for number, line in enumerate(lines[:_MOST_TITLE_LINES]):
+            separator = max(",;\t", key=line.count)
+            header = next(csv.reader([line], delimiter=separator))
+            names = ["_".join(name.lower().split()) for name in header]
+            if not set(names).isdisjoint(_STARTS):
+                rows = filter(any, csv.reader(lines[number + 1 :], delimiter=separator))
+                for row in itertools.islice(rows, MOST_POINTS + 1):
+                    cells = (_cell(text.strip(), separator) for text in row)
+                    yield {name: cell for name, cell in zip(names, cells, strict=False) if name}
+                return
     except (OSError, csv.Error):
         return  # it is still offered as a file
 
 
-def _cell(text: str | None) -> Any:
+def _cell(text: str, separator: str) -> Any:
     try:
-        number = float(text or "")
+        number = float(text.replace(",", ".") if separator == ";" else text)
     except ValueError:
         return text or None
     return number if math.isfinite(number) else None

@@ -10,10 +10,10 @@ from rtapipe.logic.agenda import event_scope
 from rtapipe.messages import strength
 from rtapipe.model import Database, Row
 from rtapipe.model.hints import through
-from rtapipe.model.outcomes import OUTCOMES
+from rtapipe.model.outcomes import OUTCOMES, is_number
 from rtapipe.model.vocabulary import UNFINISHED
 from rtapipe.web import formats
-from rtapipe.web.formats import counted, is_number, show, sigma
+from rtapipe.web.formats import counted, show, sigma
 from rtapipe.web.views.records import ENDED
 
 Code = Literal[
