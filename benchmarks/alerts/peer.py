@@ -75,9 +75,10 @@ if __name__ == "__main__":
         name, paths, repeats, used = json.loads(line)
         USED.update(used)
         inputs = paths if name == "area90" else [Path(path).read_bytes() for path in paths]
-        work, began = globals()[name], time.perf_counter()
+        clock = time.perf_counter if name == "area90" else time.process_time
+        work, began = globals()[name], clock()
         for _ in range(repeats):
             results = [work(item) for item in inputs]
-        seconds = (time.perf_counter() - began) / repeats / len(inputs)
+        seconds = (clock() - began) / repeats / len(inputs)
         checks = results if name == "area90" else [result[0] for result in results]
         print(json.dumps([seconds, checks]), flush=True)

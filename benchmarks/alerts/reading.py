@@ -28,11 +28,13 @@ ROUNDS = 5
 Ask = Callable[..., Any]
 
 
-def timed(work: Callable[[Any], Any], inputs: Sequence[Any], repeats: int) -> tuple[float, Any]:
-    began = time.perf_counter()
+def timed(
+    work: Callable[[Any], Any], inputs: Sequence[Any], repeats: int, clock: Callable[[], float]
+) -> tuple[float, Any]:
+    began = clock()
     for _ in range(repeats):
         results = [work(item) for item in inputs]
-    return (time.perf_counter() - began) / repeats / len(inputs), results
+    return (clock() - began) / repeats / len(inputs), results
 
 
 def parse(ask: Ask) -> Iterator[Figure]:
@@ -43,13 +45,13 @@ def parse(ask: Ask) -> Iterator[Figure]:
     used = [name for name in names if name.lower() in voevent.PARAM_NAMES]  # as each spells them
     ours = library = direct = math.inf
     for _ in range(4 * ROUNDS):
-        seconds, notices = timed(alerts.parse, contents, 5)
+        seconds, notices = timed(alerts.parse, contents, 5, time.process_time)  # it never waits
         ours, library = min(ours, seconds), min(library, ask("parse", paths, 5)[0])
         for option in ("parse_directly", "parse_selectively"):
             seconds, event_times = ask(option, paths, 5, used)
             direct = min(direct, seconds)
             assert [each.event_time for each in notices] == list(map(times.micros, event_times))
-    note = f"{len(paths)} real VOEvents; the peer reads Params "
+    note = f"{len(paths)} real VOEvents, CPU time; the peer reads Params "
     yield Figure("parse", ours, "voevent-parse", min(library, direct), note + "by one lxml walk")
     yield Figure("parse_by_its_api", ours, "voevent-parse", library, note + "by its own functions")
 
@@ -58,7 +60,9 @@ def skymap(ask: Ask, workload: str, name: str, repeats: int) -> Figure:
     paths = [DATA / "alerts/skymaps" / name]
     ours = theirs = math.inf
     for _ in range(ROUNDS):
-        seconds, (area,) = timed(lambda path: SkyMap.read(path).area_deg2(0.9), paths, repeats)
+        seconds, (area,) = timed(
+            lambda path: SkyMap.read(path).area_deg2(0.9), paths, repeats, time.perf_counter
+        )
         peer_seconds, (peer_area,) = ask("area90", paths, repeats)
         ours, theirs = min(ours, seconds), min(theirs, peer_seconds)
         assert math.isclose(area, peer_area, rel_tol=0.01), (area, peer_area)

@@ -15,7 +15,9 @@ from rtapipe.errors import InputError
 Node: TypeAlias = pugi.XMLNode
 
 _OPTIONS = pugi.PARSE_DEFAULT | pugi.PARSE_DOCTYPE | pugi.PARSE_MERGE_PCDATA
-_IS_ODD = pugi.XPathQuery(f"/node()[2] or {'/*' * (MAX_DEPTH + 1)}").evaluate_boolean
+# Real notices are nine deep, and the short path is the quicker to rule out.
+_IS_DEEP = f"{'/*' * 10} and {'/*' * (MAX_DEPTH + 1)}"
+_IS_ODD = pugi.XPathQuery(f"/node()[2] or {_IS_DEEP}").evaluate_boolean
 
 
 def load(raw: bytes) -> Node:

@@ -138,7 +138,7 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def squashed(text: str) -> str:
-    return _PUNCTUATION.sub("", text).lower()
+    return (text if text.isalnum() else _PUNCTUATION.sub("", text)).lower()
 
 
 _NAMES = {squashed(name): name for name in ("Fermi", "Swift", "INTEGRAL", *KNOWN_INSTRUMENTS)} | {

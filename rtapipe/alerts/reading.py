@@ -18,8 +18,11 @@ SKY_MAP_SIGNATURES = (b"SIMPLE  =", b"\x1f\x8b")
 
 def parse(raw: bytes) -> Notice:
     """Read VOEvent, GCN's JSON or text, or LVK's JSON or Avro. Raises `InputError`."""
-    _check_size(len(raw), MAX_NOTICE_BYTES)
     body = raw.removeprefix(codecs.BOM_UTF8).lstrip()
+    if body.startswith(b"<"):
+        _check_size(len(raw), MAX_MARKUP_BYTES)
+        return to_notice(voevent.read(body), raw)
+    _check_size(len(raw), MAX_NOTICE_BYTES)
     if body.startswith(b"Obj\x01"):
         return to_notice(avro.read(body, MAX_NOTICE_BYTES), raw)
     if body.startswith((b"{", b"[")):
@@ -29,7 +32,7 @@ def parse(raw: bytes) -> Notice:
     if body.startswith(SKY_MAP_SIGNATURES):
         raise InputError("this is a FITS or gzip file, not a notice")
     _check_size(len(raw), MAX_MARKUP_BYTES)
-    return to_notice((voevent if body.startswith(b"<") else text).read(body), raw)
+    return to_notice(text.read(body), raw)
 
 
 def read(path: str | Path) -> Notice:

@@ -110,27 +110,27 @@ def to_notice(stated: Statement, raw: bytes) -> Notice:
         if stated.containment and 0.01 < stated.containment < 1:
             errors = errors._replace(level=stated.containment)
         radius90_deg, details["error_level"] = errors.radius90_deg(error_deg), errors.level
-    return Notice(
-        instrument=kind.instrument,
-        trigger_id=trigger_id,
-        event_time=stated.event_time,
-        notice_type=kind.notice_type[:64],
-        role=role,
-        ra_deg=ra_deg,
-        dec_deg=dec_deg,
-        error_deg=error_deg,
-        radius90_deg=radius90_deg,
-        far_hz=stated.far_hz,
-        skymap_uri=stated.skymap_uri or None,
-        skymap_bytes=stated.skymap_bytes,
-        precedence=kind.precedence,
-        issued_at=stated.issued_at,
-        is_retraction=is_retraction,
-        format=stated.format,
-        sequence=stated.sequence,
-        continues=stated.continues,
-        details=details,
-        raw=raw,
+    return Notice(  # by position: twenty keywords are slow
+        kind.instrument,
+        trigger_id,
+        stated.event_time,
+        kind.notice_type[:64],
+        role,
+        ra_deg,
+        dec_deg,
+        error_deg,
+        radius90_deg,
+        stated.far_hz,
+        stated.skymap_uri or None,
+        stated.skymap_bytes,
+        kind.precedence,
+        stated.issued_at,
+        is_retraction,
+        stated.format,
+        stated.sequence,
+        stated.continues,
+        details,
+        raw,
     )
 
 

@@ -16,7 +16,9 @@ PARAM_NAMES = (*_OWN, *_TYPES, *fields.NAMES)
 
 _NAME = f"translate(@name, '{ascii_uppercase}', '{ascii_lowercase}')"
 _VALUE = "@value, *:Value[not(string(../@value))]"
-_IS_READ = f"local-name() = 'Param' and contains('{' '.join(PARAM_NAMES)}', {_NAME})"
+# Most of GCN's Params are flags that are not set, which is the same as absent.
+_IS_SET = "(not(@value = 'false') or contains(@name, 'ignificant'))"
+_IS_READ = f"local-name() = 'Param' and {_IS_SET} and contains('{' '.join(PARAM_NAMES)}', {_NAME})"
 _PARAMS = markup.mapping(f"/*/*:What/descendant::*[{_IS_READ}]", _NAME, _VALUE)
 _ALL_PARAMS = markup.mapping("//*:Param", _NAME, _VALUE)
 _FAR_UNIT = markup.texts(
@@ -70,9 +72,8 @@ def _read(document: markup.Node) -> Statement:
         "voevent",
         missions.PACKET_TYPES.get(int(packet_type)) or _kind(ivorn, _AUTHOR(document)[0], params),
         stated_id or _id_from_ivorns(ivorn, citations),
-        issued_at=instant(date),
-        role=role if role in _ROLES else "utility",
     )
+    stated.issued_at, stated.role = instant(date), role if role in _ROLES else "utility"
     fields.fill(stated, params)
     stated.details["ivorn"] = ivorn
     if "far" in params:
@@ -128,17 +129,18 @@ def _id_from_ivorns(ivorn: str, citations: dict[str, str]) -> str:
 
 
 def _fill_citations(stated: Statement, ivorn: str, citations: dict[str, str], has_id: bool) -> None:
-    """Nobody can supersede or retract a notice of another authority."""
-    stream = ivorn.partition("#")[0]
-    authority = "/".join(stream.split("/")[:3])
-    for other, cite in reversed(citations.items()):
-        cite = cite.strip().lower()
+    for other in reversed(citations):
+        cite = citations[other].strip().lower()
         stated.is_retraction |= cite == "retraction"
-        if cite in ("retraction", "supersedes"):
-            if other.startswith((f"{authority}/", f"{authority}#")):
-                stated.continues += [other]
-        elif not has_id and other.startswith(f"{stream}#"):
-            stated.continues += [other]
+        if cite in ("retraction", "supersedes"):  # which holds only within one authority
+            if _authority(other) == _authority(ivorn):
+                stated.continues.append(other)
+        elif not has_id and other.partition("#")[0] == ivorn.partition("#")[0]:
+            stated.continues.append(other)
+
+
+def _authority(ivorn: str) -> str:
+    return ivorn.partition("#")[0].removeprefix("ivo://").partition("/")[0]
 
 
 def _stated_time(time: str, system: str) -> int | None:

@@ -156,9 +156,11 @@ def test_a_new_voevent_sender():
 def test_xml_in_any_spelling():
     what = """<!-- <Param name="TrigID" value="1"/> --><x:Param xmlns:x="y" value='a&amp;b'
         NAME="z" name="TRIGID"/><Param name="TrigID" value="second"/>
-        <Param name="Pipeline"><Value><![CDATA[<c>]]></Value></Param>"""
+        <Param name="Pipeline"><Value><![CDATA[<c>]]></Value></Param>
+        <Param name="Significant" value="false"/>"""
     notice = voevent("k", what)
     assert (notice.trigger_id, notice.details["pipeline"]) == ("a&b", "<c>")
+    assert notice.details["significant"] is False
     latin = "<?xml version='1.0' encoding='ISO-8859-1'?><VOEvent ivorn='ivo://a/B#é'/>"
     assert alerts.parse(latin.encode("latin-1")).trigger_id == "é"
 
