@@ -26,6 +26,7 @@ def _feeds(pipeline: Pipeline) -> list[str]:
     from rtapipe.feeds.settings import Feeds
 
     for feed in Feeds(pipeline.settings).of(pipeline.own.name).values():
+        feed.check()
         if data_type := getattr(feed, "data_type", None):
             inputs.canonical(pipeline.db, "data_type", data_type)
     return []

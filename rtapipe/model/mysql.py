@@ -4,6 +4,7 @@ import functools
 import json
 import re
 import select
+import ssl
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -68,7 +69,7 @@ def _read_url(url: str) -> tuple[str, dict[str, Any]]:
     if not address.path[1:]:
         raise ConfigurationError(f"{label} names no database")
     # In this form, unlike with `ssl_ca=`, PyMySQL checks the server's certificate and name.
-    ssl = {name[4:]: value for name, value in query.items() if name.startswith("ssl_")}
+    tls = {name[4:]: value for name, value in query.items() if name.startswith("ssl_")}
     return label, {
         "host": address.hostname,
         "port": port or 3306,
@@ -76,12 +77,21 @@ def _read_url(url: str) -> tuple[str, dict[str, Any]]:
         "password": unquote(address.password or ""),
         "database": unquote(address.path[1:]),
         "unix_socket": query.get("unix_socket"),
-        "ssl": ssl or None,
+        "ssl": tls or None,
     }
 
 
 class _Connection(pymysql.Connection):
     largest_query = 2**30
+
+    def _create_ssl_ctx(self, options: dict[str, str]) -> Any:
+        """With no options PyMySQL checks no certificate, yet loads all of the system's: 18 ms and
+        most of a megabyte at each try to connect."""
+        if options:
+            return super()._create_ssl_ctx(options)  # type: ignore[misc]
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        return context
 
     def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
         """The server would hang up on one that is too large, as if it were down."""

@@ -1,6 +1,7 @@
 """What we rely on of each database, whatever its own settings."""
 
 import sqlite3
+import ssl
 from contextlib import closing
 from pathlib import Path
 
@@ -52,6 +53,13 @@ def test_a_lax_server_cuts_nothing_and_one_too_large_is_refused(mariadb):
         with pytest.raises(InputError, match="max_allowed_packet"):
             db.value("SELECT LENGTH(:text)", text="é" * 2**19)
         assert db.value("SELECT :text IN :texts", text="'\\", texts=["'\\"]) == 1
+
+
+def test_tls_with_no_options_loads_no_certificates(mysql, monkeypatch):
+    url = mysql.new_database_with_password()
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: pytest.fail("loaded"))
+    with connect(url) as db:
+        assert db.one("SHOW STATUS LIKE 'Ssl_cipher'")[1]
 
 
 def test_a_commit_with_no_answer_says_so(mariadb):
