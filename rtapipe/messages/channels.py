@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from rtapipe.errors import ConfigurationError, UnavailableError
+from rtapipe.errors import UnavailableError
 from rtapipe.messages import config
 from rtapipe.messages.templates import Text
 from rtapipe.model import Database, Row
@@ -43,13 +43,10 @@ def notify(settings: Settings, recipient: str, text: Text) -> None:
 
 def publish(settings: Settings, row: Row) -> None:
     """Return once the broker has the notice. Those of one detection share a key, so keep order."""
-    try:
-        from confluent_kafka import KafkaException
-        from gcn_kafka import Producer
-    except ImportError:
-        raise ConfigurationError("publishing needs `pip install rtapipe[kafka]`") from None
-
     kafka = config.kafka(settings)
+    from confluent_kafka import KafkaException
+    from gcn_kafka import Producer
+
     options = {
         "security.protocol": kafka.security_protocol,
         "message.timeout.ms": _KAFKA_TIMEOUT_S * 1000,

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
@@ -69,6 +71,8 @@ def read(settings: Settings) -> Messages:
 def kafka(settings: Settings) -> Kafka:
     if (found := read(settings).kafka) is None:
         raise ConfigurationError(f"{settings.path.name} has no [messages.kafka] to publish to")
+    if not find_spec("gcn_kafka"):
+        raise ConfigurationError("publishing needs `pip install 'rtapipe[kafka]'`")
     return found
 
 
@@ -104,8 +108,9 @@ def problems(db: Database, settings: Settings) -> list[str]:
     sql = "SELECT DISTINCT recipient FROM message_rule WHERE enabled = 1 ORDER BY recipient"
     checks: list[Callable[[], object]] = [partial(read, settings)]
     checks += [partial(service, settings, name) for name in db.column(sql)]
-    if db.one("SELECT id FROM publish_rule WHERE enabled = 1 LIMIT 1"):
-        checks.append(partial(kafka, settings))
+    with suppress(ConfigurationError):  # the first check reports it
+        if read(settings).kafka or db.one("SELECT id FROM publish_rule WHERE enabled = 1 LIMIT 1"):
+            checks.append(partial(kafka, settings))
     sql = "SELECT id, template FROM message_rule WHERE enabled = 1 AND template IS NOT NULL"
     checks += [partial(templates.check, *rule) for rule in db.all(sql)]
     found = []

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from rtapipe.messages import config
@@ -29,3 +31,10 @@ def test_bad_settings_say_why(sqlite_pipeline, text, says):
     configure(sqlite_pipeline, text)
     (problem,) = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
     assert says in problem and "s3cr3t" not in problem
+
+
+def test_a_missing_extra_is_named_before_the_first_notice(sqlite_pipeline, broker, monkeypatch):
+    broker.connect(sqlite_pipeline)
+    monkeypatch.setitem(sys.modules, "gcn_kafka", None)
+    (problem,) = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
+    assert "rtapipe[kafka]" in problem
