@@ -154,15 +154,16 @@ def backlog(new_database: NewDatabase, label: str) -> Iterator[Figure]:
 def withdrawal(new_database: NewDatabase, label: str) -> Iterator[Figure]:
     """An event of 10,000 analyses moves across the sky twice, and is then retracted."""
     event = {"instrument": "Fermi-GBM", "trigger_id": "large", "event_time": _second(0)}
-    places = [
+    places: list[dict[str, object]] = [
         {"ra_deg": ra, "dec_deg": 0, "error_deg": 26, "precedence": ra} for ra in (0, 90, 180)
     ]
+    notices: list[dict[str, object]] = [*places, {"is_retraction": True}]
     with rig(new_database()) as each, each.manager():
         (each.home / "silent.py").write_text("def run(job): pass")
         each.pipeline.sql(_SILENT_GRID)
         timing.latency(each.alert, each.starts, 1)
         delays = []
-        for notice in (*places, {"is_retraction": True}):
+        for notice in notices:
             each.pipeline.db.insert("science_alert", **event, **notice)
             behind = _alerts_behind(each, 0.02, itertools.repeat(None))
             delays += behind if notice is not places[0] else []

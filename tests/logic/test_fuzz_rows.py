@@ -40,11 +40,9 @@ VALUES = st.one_of(
 )
 
 
-@st.composite
-def rows(draw):
-    table = draw(st.sampled_from(list(SOUND)))
+def mutations(table):
     changes = st.dictionaries(st.sampled_from(list(SOUND[table])), VALUES, max_size=2)
-    return table, SOUND[table] | draw(changes)
+    return changes.map(lambda changed: (table, SOUND[table] | changed))
 
 
 def test_any_rows(rta):
@@ -58,7 +56,7 @@ def test_any_rows(rta):
     db.run("PRAGMA foreign_keys = OFF")
 
     @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
-    @given(st.lists(rows(), min_size=1, max_size=6))
+    @given(st.lists(st.one_of(*map(mutations, SOUND)), min_size=1, max_size=6))
     def consume(written):
         db.run("BEGIN")
         try:
