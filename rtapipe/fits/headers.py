@@ -27,13 +27,14 @@ def read_header(name: object, read: Callable[[int], bytes], start: bytes = MAGIC
             raise InputError(f"{name} is truncated: it lacks a header, or the end of one")
         text = block.decode("latin-1")
         for card in range(0, BLOCK, _CARD):
-            key = text[card : card + 8].rstrip()
             if text[card + 8] == "=":
-                header.setdefault(key, _value(text[card + 9 : card + _CARD]))
-            elif key == "CONTINUE" and str(header[last := next(reversed(header))]).endswith("&"):
-                header[last] = header[last][:-1] + str(_value(text[card + 9 : card + _CARD]))
-            elif key == "END":
+                key = text[card : card + 8].rstrip()
+                if key not in header:
+                    header[key] = _value(text[card + 9 : card + _CARD])
+            elif text.startswith("END     ", card):
                 return header
+            elif text.startswith("CONTINUE", card) and str(header[key]).endswith("&"):
+                header[key] = header[key][:-1] + str(_value(text[card + 9 : card + _CARD]))
     raise InputError(f"{name}: a header is over the limit of {MAX_HEADER_BYTES >> 20} MiB")
 
 
@@ -41,8 +42,9 @@ def data_size(name: object, header: Header) -> int:
     """The bytes that follow a header, with a table's heap and without the padding."""
 
     def count(key: str, default: int | None = None) -> int:
-        if type(value := header.get(key, default)) is not int or (value < 0 and key != "BITPIX"):
-            raise InputError(f"{name} is damaged: a header has no whole number for {key}")
+        value = header.get(key, default)
+        if type(value) is not int or not (-64 if key == "BITPIX" else 0) <= value < 1 << 60:
+            raise InputError(f"{name} is damaged: a header has no usable number for {key}")
         return value
 
     axes = [count(f"NAXIS{axis + 1}") for axis in range(count("NAXIS"))]
@@ -74,9 +76,10 @@ def _text(value: Any) -> str:
 
 
 def _value(text: str) -> Any:
-    if string := _STRING.match(text):
+    if "'" in text and (string := _STRING.match(text)):
         return string[1].replace("''", "'").rstrip()
-    text = text.partition("/")[0].strip()
+    if (text := text.partition("/")[0].strip()).isdecimal():
+        return int(text)
     if text in ("T", "F"):
         return text == "T"
     try:

@@ -1,5 +1,7 @@
 """Short filters and changes of rate as products with a banded matrix, which BLAS is good at."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,28 @@ from rtapipe.series.arrays import (
 _LARGEST_MATRIX = 1 << 20
 _SMALL = 1 << 15  # So few samples are quicker to copy than to call BLAS for in parts.
 
+Allocator = Callable[[tuple[int, ...], Any], Array]
+
+
+class Scratch:
+    """As `np.empty`, but the same memory each time: fresh pages cost more than filtering them."""
+
+    def __init__(self) -> None:
+        self._memory = np.empty(0)
+
+    def __call__(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        if self._memory.size < (size := math.prod(shape)) or self._memory.dtype != dtype:
+            self._memory = np.empty(size, dtype)
+        return self._memory[:size].reshape(shape)
+
 
 def banded_product(
-    rows: Array, matrix: Array, hop: int, count: int, interleave: bool = False
+    rows: Array, matrix: Array, hop: int, count: int, interleave: Allocator | None = None
 ) -> Array:
     """`count` outputs for each row: a block of them from the stretch at every `hop` samples.
 
-    The rows need only hold the samples that these outputs give a weight. `interleave` puts
-    the output's rows side by side in memory.
+    The rows need only hold the samples that these outputs give a weight. With `interleave`, the
+    output's rows lie side by side, in the memory that it gives.
     """
     length, block = matrix.shape
     blocks = min(count // block, (rows.shape[1] - length) // hop + 1)
@@ -35,7 +51,7 @@ def banded_product(
 
     xp, total = namespace(rows), -(-count // block)
     if interleave:
-        output = np.empty((total, block, len(rows)), rows.dtype).transpose(2, 0, 1)
+        output = interleave((total, block, len(rows)), rows.dtype).transpose(2, 0, 1)
     else:
         output = xp.empty((len(rows), total, block), dtype=rows.dtype)
     stretches, body = windows(rows, length, hop)[:, :blocks], output[:, :blocks]
@@ -61,7 +77,7 @@ class Polyphase:
     different phases of the filter have different matrices.
     """
 
-    interleave = False
+    interleave: Allocator | None = None
 
     def __init__(self, taps: Array, up: int, down: int) -> None:
         self.taps, self.up, self.down = taps, up, down
@@ -125,5 +141,7 @@ class HalfBand(Polyphase):
         rows = data[..., low - origin : high - origin].reshape(-1, high - low)
         odd = rows[:, 1::2] if self.interleave else contiguous(rows[:, 1::2])
         output = banded_product(odd, self._matrices, self._block, stop - start, self.interleave)
-        output += float(self.taps[self.half]) * rows[:, self.half : -self.half : 2]
+        middle, tap = rows[:, self.half : -self.half : 2], float(self.taps[self.half])
+        # Interleaved rows are the scratch of the stage before.
+        output += np.multiply(middle, tap, out=middle) if self.interleave else tap * middle
         return output.reshape(*data.shape[:-1], -1)

@@ -13,7 +13,7 @@ from rtapipe.series.checks import choice, count
 from rtapipe.series.clock import Exact, Number, Sampled, exact_rate
 from rtapipe.series.frames import Series
 from rtapipe.series.linear import FiniteFilter, chunk_length
-from rtapipe.series.polyphase import HalfBand, Polyphase
+from rtapipe.series.polyphase import HalfBand, Polyphase, Scratch
 
 MAX_TAPS = 1 << 24
 _MANY_CHANNELS = 32
@@ -84,11 +84,11 @@ class Resample(FiniteFilter):
         for stage in coarse:
             half = half * stage.down + stage.half * self.up
         self.reach(half, half)
+        channels = math.prod(frame.data.shape[:-1])
         # With many channels side by side, BLAS packs them faster and needs no copy between stages.
-        if coarse and isinstance(frame.data, np.ndarray):
-            for stage in self.stages:
-                stage.interleave = math.prod(frame.data.shape[:-1]) >= _MANY_CHANNELS
-        channels = math.prod(frame.data.shape[:-1]) * math.ceil(ratio)
+        if coarse and channels >= _MANY_CHANNELS and isinstance(frame.data, np.ndarray):
+            coarse[0].interleave, sharp.interleave = Scratch(), np.empty
+        channels *= math.ceil(ratio)
         self.longest = chunk_length(frame.data, channels, self.before + self.after)
 
     def filter(self, data: Array, origin: int, start: int, stop: int) -> Array:

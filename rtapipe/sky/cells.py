@@ -122,7 +122,7 @@ def _listed(table: _Table, index: str) -> Cells:
     pixels, values = map(np.concatenate, zip(*table.blocks(index, column), strict=True))
     if pixels.dtype.kind == "f" and not ((abs(pixels) < 2**53) & (pixels % 1 == 0)).all():
         raise InputError(f"the sky map's {index} is not a column of whole numbers")
-    pixels, values = pixels.astype(np.int64), table.cleaned(values).astype(np.float64)
+    pixels, values = np.asarray(pixels, np.int64), np.asarray(table.cleaned(values), np.float64)
     if ordering == "NUNIQ":
         cells = from_uniq(pixels, values)
         is_density = "DENS" in column

@@ -23,6 +23,7 @@ MAX_ORDER = 29
 # The centres of the 12 base pixels: rings from the north pole, and eighths of a turn.
 _FACE_RING = np.repeat([2, 3, 4], 4)
 _FACE_TURN = np.array([1, 3, 5, 7, 0, 2, 4, 6, 1, 3, 5, 7])
+_AREAS = math.pi / 3 / 4.0 ** np.arange(MAX_ORDER + 1)
 # Every other bit, every other pair of bits, and so on.
 _MASKS = [(2**64 - 1) // (2**width + 1) for width in (1, 2, 4, 8, 16, 32)]
 
@@ -33,9 +34,9 @@ def order_of(nside: int) -> int:
     return order
 
 
-def pixel_area(order: ArrayLike) -> Floats:
+def pixel_area(order: int | Integers) -> Floats:
     """In steradians."""
-    return np.asarray(np.ldexp(math.pi / 3, -2 * np.asarray(order, dtype=np.int32)))
+    return np.asarray(_AREAS.take(order))
 
 
 def pixel_reach(order: int) -> float:

@@ -38,13 +38,13 @@ class SkyMap:
         shift = 2 * (MAX_ORDER - content.order)
         start = content.pixel << shift
         along = np.argsort(start, kind="stable")
-        self._order, self._start = content.order[along], start[along]
-        self._stop = self._start + (1 << shift[along])
+        self._order, self._start = content.order.take(along), start.take(along)
+        self._stop = self._start + (1 << shift.take(along))
         if np.any(self._start[1:] < self._stop[:-1]):
             raise InputError("the sky map's pixels overlap")
         if not 0 < (total := content.probability.sum()) < math.inf:
             raise InputError(f"the sky map's probabilities sum to {total}")
-        self._probability = content.probability[along] / total
+        self._probability = content.probability.take(along) / total
         self._area = healpix.pixel_area(self._order)
         self._density = self._probability / self._area
         self.peak = peak

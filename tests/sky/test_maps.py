@@ -207,6 +207,7 @@ BAD_MAPS = [
     ("truncated", lambda: LAYOUTS["gzip"]()[:20_000]),
     ("damaged", lambda: LAYOUTS["gzip"]()[:-8] + bytes(8)),
     ("limit is 2 GiB", lambda: gzip.compress(claiming_rows(12 * 8192**2))),
+    ("no usable number for NAXIS2", lambda: claiming_rows(10**19)),
     ("more cells", lambda: LAYOUTS["multiorder"]().replace(b"%20d" % 12288, b"%20d" % 2**25)),
     ("header is over the limit", lambda: gzip.compress(b"SIMPLE  =" + b" " * 2**22)),
     ("ORDERING is missing", lambda: fits_bytes({"PROB": np.ones(12)})),
