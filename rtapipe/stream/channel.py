@@ -5,8 +5,10 @@ import os
 import pickle
 import socket
 import struct
+import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 from weakref import WeakSet
 
@@ -37,12 +39,18 @@ def pack(message: Any) -> Parcel:
     body = pickle.dumps(message, protocol=5, buffer_callback=keep_inline)
     sizes, memory = [view.nbytes for view in shared], None
     if shared:
-        memory = os.fdopen(os.memfd_create("rtapipe-frame"), "wb")
+        memory = _nameless_memory()
         for view, offset in zip(shared, _offsets(sizes), strict=True):
             memory.seek(offset)
             memory.write(view)
         memory.flush()
     return Parcel(struct.pack(f"QQ{len(sizes)}Q", len(body), len(sizes), *sizes) + body, memory)
+
+
+def _nameless_memory() -> BinaryIO:
+    if hasattr(os, "memfd_create"):  # A Python built on an old glibc, as conda's is, lacks it.
+        return os.fdopen(os.memfd_create("rtapipe-frame"), "wb")
+    return tempfile.TemporaryFile(dir="/dev/shm" if Path("/dev/shm").is_dir() else None)
 
 
 def _offsets(sizes: Sequence[int]) -> Iterator[int]:

@@ -189,7 +189,10 @@ def test_a_failure_elsewhere_leaves_no_process_or_file_behind():
     assert set(me.children()) <= before[0] and me.num_fds() <= before[1]
 
 
-def test_large_arrays_travel_in_shared_memory():
+@pytest.mark.parametrize("has_memfd", [True, False])
+def test_large_arrays_travel_in_shared_memory(has_memfd, monkeypatch):
+    if not has_memfd:
+        monkeypatch.delattr("os.memfd_create", raising=False)
     big = np.random.default_rng(0).random((300, 1000))
     parcel = channel.pack(Frame(big))
     with parcel.memory:
