@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -99,7 +100,8 @@ def run() -> Iterator[Figure]:
             feed = psutil.Process(feeds[0].detail["pid"])
             core = feed.cpu_affinity()[-1:]
             for thread in feed.threads():
-                psutil.Process(thread.id).cpu_affinity(core)
+                with suppress(psutil.NoSuchProcess):  # some last for one write
+                    psutil.Process(thread.id).cpu_affinity(core)
             used, sent = sum(feed.cpu_times()[:2]), detector.sent
             detector.observe(SUSTAINED_S)
             used, sent = sum(feed.cpu_times()[:2]) - used, detector.sent - sent
