@@ -227,8 +227,10 @@ class _Search:
     def _doubt(self, burst: Candidate, extent: Span) -> int:
         """How long data must go on after a burst to tell it from drift, if it is long and low."""
         share, quarter = burst.shares[0], self.longest_burst // 4
-        is_gentle = extent[1] - extent[0] > quarter and share.counts < 2 * share.background
-        return 3 * quarter if is_gentle else 0
+        # Long windows stretch the extent of any bright burst, but a short one peaks in a short one.
+        is_long = 3 * (burst.stop - burst.start) > self.timescales[-1].duration
+        is_long &= extent[1] - extent[0] > quarter
+        return 3 * quarter if is_long and share.counts < 2 * share.background else 0
 
     def _loudest_outside(self, extents: Sequence[Span]) -> list[Candidate]:
         loudest = []
