@@ -22,6 +22,7 @@ class Errand:
         self._pipeline, self._work = pipeline, work
         self._changed = threading.Condition()
         self._is_wanted = self._is_working = self._is_closed = False
+        self._db: Database | None = None
         self.last_work = 0.0
         threading.Thread(target=self._run, name=f"errand of {pipeline.name}", daemon=True).start()
 
@@ -47,16 +48,23 @@ class Errand:
                 self._changed.wait_for(lambda: self._is_wanted, pause)
                 self._is_wanted, self._is_working = False, True
             if self._is_closed:
+                self._disconnect()
                 return
             pause = self._attempt()
             self.last_work = time.monotonic()
 
     def _attempt(self) -> float | None:
         try:
-            with open_pipeline(self._pipeline) as db:
-                due = self._work(db)
+            self._db = self._db or open_pipeline(self._pipeline)
+            due = self._work(self._db)
         except Exception as error:
+            self._disconnect()
             is_known = isinstance(error, RtapipeError)
             log.warning("%s: %s", self._pipeline.name, error, exc_info=not is_known)
             return _RETRY_S
         return None if due is None else max(due - times.now(), 0) / times.SECOND
+
+    def _disconnect(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None

@@ -1,5 +1,6 @@
 """The thread that serves one pipeline. A database that is down delays only its own."""
 
+import gc
 import importlib
 import json
 import logging
@@ -33,6 +34,7 @@ HEARTBEAT_S = 5.0
 _RECONNECT_S = 0.25
 _COLLECT_EVERY_S = 0.015  # at most, so that short jobs share one flush to disk
 _GATHER_S = 0.004  # while every slot has work waiting, rows are cheaper taken several at a time
+_HEAD_START_S = 0.001  # for a job that was just handed over, which may need this very core
 _FINISH_S = 10.0
 # SQLite has one writer, and other clients only poll for their turn: leave them this share.
 _COURTESY = 0.2
@@ -143,6 +145,8 @@ class PipelineLoop(threading.Thread):
         self._configure(logic)
         self._carry_out(batch)
         recover(db, logic.configuration, self._dispatcher)
+        if not self._has_served:
+            gc.freeze()  # or each full collection walks every module, for 50 ms
         self._has_served, self._last_said = True, ""
         log.info("%s: serving %s", self.pipeline.name, db.label)
         self._turn_until_finished(logic)
@@ -186,6 +190,8 @@ class PipelineLoop(threading.Thread):
             time.sleep(busy_s * _COURTESY)
         elif not logic.has_backlog and self._dispatcher.is_well_stocked:
             time.sleep(_GATHER_S)
+        elif not logic.has_backlog and self._dispatcher.flights:
+            time.sleep(_HEAD_START_S)
 
     def _advance(self, logic: Logic, is_due: bool) -> bool:
         """Consume a batch of the inbox and submit what can run. Return whether more may."""

@@ -52,6 +52,8 @@ def test_jobs_share_no_state_and_no_random_numbers(bench):
 @local
 def test_a_light_tool_carries_no_heavy_library(bench):
     heavy = {"numpy", "pydantic", "jinja2", "sqlalchemy", "threading", "psutil"}
+    if sys.version_info >= (3, 14):  # there `ctypes` itself imports it
+        heavy.remove("threading")
     bench.warm_up(bench.wrapper(WARM.format(imports="import numpy", value=0)))
     tool = bench.wrapper(WARM.format(imports="", value="list(sys.modules)"))
     bench.warm_up(tool)
