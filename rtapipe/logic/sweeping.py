@@ -27,6 +27,24 @@ def retract(batch: Batch, event_id: int) -> None:
             batch.agenda.touch(kind, event_scope(event_id), [ALWAYS], ("analysis", None))
 
 
+def not_retracted(batch: Batch, runnable: list[Row]) -> list[Row]:
+    """Of analyses about to start, cancel and leave out those that a sweep has yet to reach."""
+    known = batch.scopes  # a new alert's event is among them, and costs no query
+    ids = [
+        a.id for a in runnable if a.event_id and (a.scope not in known or known[a.scope].is_void)
+    ]
+    if not ids:
+        return runnable
+    void = batch.db.all(
+        """SELECT a.id, a.state FROM analysis a JOIN event e ON e.id = a.event_id
+        WHERE a.id IN :ids AND (e.is_retracted = 1 OR e.notices = 0)""",
+        ids=ids,
+    )
+    states.mark_cancelled(batch.db, void, *_RETRACTED)
+    gone = {analysis.id for analysis in void}
+    return [analysis for analysis in runnable if analysis.id not in gone]
+
+
 def pages(view: View, size: int) -> list[Span]:
     """Ranges of ids that hold the type's analyses: neighbours on disk, in the order of claiming."""
     return view.db.all(
