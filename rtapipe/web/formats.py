@@ -51,7 +51,9 @@ def has_photon_flux(values: dict[str, Any]) -> bool:
 
 
 def as_time(value: object) -> int | None:
-    """The instant, if this is ISO text with a date and a time."""
+    """The instant, if this is one, or ISO text with a date and a time."""
+    if isinstance(value, datetime):
+        return times.parse(value)
     if not (isinstance(value, str) and 16 <= len(value) <= 35 and value[4] == value[7] == "-"):
         return None
     try:

@@ -144,6 +144,9 @@ def test_contours_of_a_real_map_lie_on_their_levels(data):
     [
         "time,flux\n2020-01-01T00:00:00,1.5\n2020-01-01T00:01:00,2\n",
         "\ufeffMy curve\r\n\r\nTime; Flux\r\n2020-01-01 00:00;1,5\r\n;\r\n2020-01-01 00:01;2\r\n",
+        "time,flux\nUTC,Jy\n01/01/2020 0:00,1.5\n01/01/2020 0:01,2\n",
+        "Time (UTC)\tflux\n1 Jan 2020 00:00:00\t1.5\n1 Jan 2020 00:01:00\t2\n",
+        "Date;Time;Flux\n01.01.2020;00:00:00;1,5\n01.01.2020;00:01:00;2\n",
     ],
 )
 def test_a_light_curve_as_people_save_it(tmp_path, text):
@@ -151,6 +154,12 @@ def test_a_light_curve_as_people_save_it(tmp_path, text):
     (chart,) = charts.of_job({}, [tmp_path / "own.csv"], times.parse("2020-01-01"))
     (curve,) = chart["quantities"][0]["curves"]
     assert (curve["x"], curve["y"]) == ([0, 60], [1.5, 2])
+
+
+@pytest.mark.parametrize("first", ["02/03/2020 00:00", "12.5", "soon"])
+def test_a_time_that_would_be_a_guess_is_not_drawn(tmp_path, first):
+    (tmp_path / "own.csv").write_text(f"time,flux\n{first},1\n02/04/2020 00:00,2\n")
+    assert charts.of_job({}, [tmp_path / "own.csv"]) == []
 
 
 def test_a_bin_shows_its_flux_or_its_limit():

@@ -1,24 +1,25 @@
 """Charts from whatever a tool returns: lists of numbers, and tables that have a time."""
 
-import csv
 import itertools
-import math
+import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from rtapipe import times
+from rtapipe.errors import InputError
 from rtapipe.model.outcomes import is_number
+from rtapipe.science.readers.columns import Columns
 from rtapipe.web import formats
 from rtapipe.web.formats import as_time
 from rtapipe.web.views.records import Record
 
 MOST_POINTS = 15_000
 _MOST_CURVES, _MOST_QUANTITIES, _MOST_CSV_BYTES = 14, 12, 4 * 2**20
-_MOST_TITLE_LINES = 100
-_STARTS, _STOPS = ("tstart", "start", "time"), ("tstop", "stop")
+_STARTS, _STOPS = ("tstart", "start", "time", "date"), ("tstop", "stop")
 _GROUPS = ("detector", "analysis_type", "emin", "emax", "source_name")
 _FIRST = ("rate", "flux", "significance", "excess")
 _NOT_DRAWN = ("id", "analysis_id", "ra_deg", "dec_deg", *_GROUPS)
@@ -46,7 +47,7 @@ def of_job(values: Record, tables: Sequence[Path], zero: int | None = None) -> l
             quantity = {"label": _label(name, is_flux), "curves": [curve]}
             found.append({"title": name, "x_label": "index", "quantities": [quantity]})
     if not values.get("bins"):  # else the file says the same
-        found += [of_table(path.name, list(_read_csv(path)), zero) for path in tables]
+        found += [of_table(path.name, _read_csv(path), zero) for path in tables]
     return [chart for chart in found if chart]
 
 
@@ -55,7 +56,7 @@ def of_table(
 ) -> Record | None:
     """One curve for each detector or type, and a choice among the columns of numbers."""
     start = next((key for key in _STARTS if any(as_time(r.get(key)) for r in rows[:2])), None)
-    if start is None:  # the first row may hold units
+    if start is None:
         return None
     is_photon_flux = is_photon_flux or formats.has_photon_flux(rows[0])
     stop = next((key for key in _STOPS if key in rows[0]), start)
@@ -141,29 +142,31 @@ def _label(name: str, is_photon_flux: bool) -> str:
     return f"{words} ({unit})" if unit else words
 
 
-def _read_csv(path: Path) -> Iterator[Record]:
-    """The header is the first line that names a time."""
+def _read_csv(path: Path) -> list[Record]:
+    """The header is the first line that names a time. What cannot be read is still a link."""
     try:
-        if path.stat().st_size > _MOST_CSV_BYTES:
-            return
-        lines = path.read_text("utf-8-sig", "replace").splitlines()
-        for number, line in enumerate(lines[:_MOST_TITLE_LINES]):
-            separator = max(",;\t", key=line.count)
-            header = next(csv.reader([line], delimiter=separator))
-            names = ["_".join(name.lower().split()) for name in header]
-            if not set(names).isdisjoint(_STARTS):
-                rows = filter(any, csv.reader(lines[number + 1 :], delimiter=separator))
-                for row in itertools.islice(rows, MOST_POINTS + 1):
-                    cells = (_cell(text.strip(), separator) for text in row)
-                    yield {name: cell for name, cell in zip(names, cells, strict=False) if name}
-                return
-    except (OSError, csv.Error):
-        return  # it is still offered as a file
+        with path.open("rb") as file:
+            if path.stat().st_size > _MOST_CSV_BYTES:
+                return []
+            table = Columns(path, file, lambda names: bool({*map(_key, names)} & {*_STARTS}))
+        columns = {_key(name): number for number, name in enumerate(table.names) if name}
+        if {"date", "time"} <= columns.keys():
+            table.join_date_and_time(columns["time"], columns.pop("date"))
+        cells = [_cells(table, key, number) for key, number in columns.items()]
+    except (OSError, InputError):
+        return []
+    rows = itertools.islice(zip(*cells, strict=True), MOST_POINTS + 1)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def _cell(text: str, separator: str) -> Any:
-    try:
-        number = float(text.replace(",", ".") if separator == ";" else text)
-    except ValueError:
-        return text or None
-    return number if math.isfinite(number) else None
+def _key(name: str) -> str:
+    return "_".join(re.sub(r"[ _(\[]+utc?[)\]]?$", "", name.lower()).split())
+
+
+def _cells(table: Columns, key: str, column: int) -> list[Any]:
+    with suppress(InputError):
+        if key in (*_STARTS, *_STOPS) and table.has_dates(column):
+            return list(table.dates(column).astype("M8[us]").tolist())
+        if key not in _GROUPS:
+            return list(table.numbers(column).tolist())
+    return [text or None for text in table.text(column)]
