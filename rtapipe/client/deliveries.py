@@ -11,6 +11,8 @@ _LATE_AFTER_S = 600  # for an observation that does not say what it produces, if
 _MOST_OBSERVATIONS = 500
 _TRACK = """t.observation_id, t.stop_us, 'live' = (SELECT origin FROM coverage c
     WHERE c.track_id = t.id ORDER BY c.start_us DESC LIMIT 1) AS is_live"""
+_FIRST_WORK = """SELECT received_us FROM event WHERE id = (SELECT MIN(id) FROM event)
+    UNION ALL SELECT created_us FROM analysis WHERE id = (SELECT MIN(id) FROM analysis)"""
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,11 @@ def read(db: Database) -> list[Delivery]:
     )
     limits = {row.name.lower(): row.late_after_s for row in types}
     longest = max(limits.values(), default=_LATE_AFTER_S)
+    began = min([now, *db.column(_FIRST_WORK)])
 
     def delivery(name: str | None, observation: str | None, since: int, is_due: bool) -> Delivery:
         delay_s = max(now - since, 0) / times.SECOND
+        is_due = is_due and since > began - times.DAY  # older data are an archive, not a stream
         is_late = is_due and delay_s > limits.get((name or "").lower(), longest)
         return Delivery(name, observation, delay_s, is_due, is_late)
 

@@ -66,6 +66,19 @@ def test_data_are_late_stream_by_stream(pipeline):
     )
 
 
+def test_an_archive_is_not_late_but_a_stream_that_stopped_long_ago_is(pipeline):
+    configure(pipeline)
+    pipeline.begin_observation("old", ago(900 * HOUR))
+    for observation in ("old", None):
+        pipeline.notify("events", ago(900 * HOUR), ago(720 * HOUR), observation=observation)
+    with Manager(Settings(pipeline.settings.path)) as manager:
+        manager.wait(until_idle=True)
+    event = add_event(pipeline.db)
+    assert check(pipeline, "Data delay")[:2] == ("idle", "None due")
+    pipeline.db.update("event", [event], received_us=times.parse(ago(800 * HOUR)))
+    assert check(pipeline, "Data delay") == ("warning", "30 days", "late: events of old and events")
+
+
 @pytest.mark.parametrize(
     ("queues", "waiting", "level", "words"),
     [
