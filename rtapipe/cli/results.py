@@ -14,6 +14,7 @@ from rtapipe.cli.output import (
     print_paragraph,
     width_of,
 )
+from rtapipe.client.explanation import listed
 
 if TYPE_CHECKING:
     from rtapipe.client import Analysis, Attempt, Details
@@ -150,8 +151,6 @@ def _facts(details: "Details") -> Facts:
 
 
 def _inputs(details: "Details") -> Facts:
-    from rtapipe.client.explanation import listed
-
     for each in details.inputs[:_SHOWN_INPUTS]:
         span = f"{_span(each.tstart, each.tstop)}, version {each.version}"
         yield each.data_type, f"{span}\n{each.uri or ''}"

@@ -10,7 +10,7 @@ from pwdlib import PasswordHash
 
 from rtapipe import times
 from rtapipe.client.inputs import canonical
-from rtapipe.errors import ConfigurationError, InputError, UnavailableError, unknown
+from rtapipe.errors import ConfigurationError, InputError, UnavailableError, choice
 from rtapipe.model import Database, open_pipeline
 from rtapipe.settings import MAIN_PIPELINE, Settings
 
@@ -51,7 +51,7 @@ def add(db: Database, name: str, role: str, password: str | None) -> User:
     """With no password the user can only be given tokens."""
     if not name.isprintable():
         raise InputError("a user's name must be printable text")
-    user = User(name.strip(), _role(role))
+    user = User(name.strip(), choice("role", role, ROLES))
     hashed = None if password is None else _hash(password)
     with db.transaction():
         if db.insert_new("account", "name", **user._asdict(), password_hash=hashed) is None:
@@ -68,8 +68,8 @@ def set_password(db: Database, name: str, password: str) -> None:
 
 
 def set_role(db: Database, name: str, role: str) -> None:
-    name = canonical(db, "account", name)
-    db.execute("UPDATE account SET role = :role WHERE name = :name", role=_role(role), name=name)
+    name, role = canonical(db, "account", name), choice("role", role, ROLES)
+    db.execute("UPDATE account SET role = :role WHERE name = :name", role=role, name=name)
 
 
 def remove(db: Database, name: str) -> None:
@@ -133,12 +133,6 @@ def revoke_all(db: Database, name: str) -> int:
 def record(db: Database, name: str, action: str) -> None:
     """Add to the record of who did what, in the transaction that does it."""
     db.insert("audit", at_us=times.now(), account=name, action=action)
-
-
-def _role(role: str) -> str:
-    if role.lower() not in ROLES:
-        raise InputError(unknown("role", role, ROLES))
-    return role.lower()
 
 
 def _hash(password: str) -> str:

@@ -13,6 +13,7 @@ from rtapipe.logic.agenda import event_scope, observation_scope
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 
+LARGEST_ID = 2**63 - 1
 _PAGE = 5000
 _SELECT = """SELECT a.id, a.analysis_type, a.state, a.trigger_id, a.observation, a.start_us,
         a.stop_us, a.ra_deg, a.dec_deg, a.partial, a.attempts, j.directory, a.result_values,
@@ -58,6 +59,10 @@ class Selection:
     states: Sequence[str] = ()
     superseded: bool = False  # those too
 
+    def __post_init__(self) -> None:
+        if abs(longest := max(self.ids, key=abs, default=0)) > LARGEST_ID:
+            raise InputError(f"there is no analysis {longest}")
+
     def require_known(self, db: Database) -> None:
         """Tell a slip in a name from a selection that is merely empty."""
         for kind, name, column, tables in (
@@ -82,14 +87,21 @@ class Selection:
         # An empty name, as from an unset shell variable, must not select everything.
         chosen = [sql for name, sql in conditions.items() if parameters[name] not in (None, (), [])]
         if self.trigger_id is not None:
-            found = db.column("SELECT id FROM event WHERE trigger_id = :id", id=self.trigger_id)
-            parameters["scopes"] = list(map(event_scope, found))
+            parameters["scopes"] = event_scopes(db, self.trigger_id)
         if self.observation is not None:
-            sql = "SELECT id FROM known_observation WHERE name = :name"
-            found = db.column(sql, name=self.observation)
-            parameters["observations"] = list(map(observation_scope, found))
+            parameters["observations"] = observation_scopes(db, self.observation)
         chosen.append("1 = 1" if self.superseded else "a.is_current = 1")
         return " AND ".join(chosen), parameters
+
+
+def event_scopes(db: Database, trigger_id: str) -> set[str]:
+    sql = "SELECT id FROM event WHERE trigger_id = :id"
+    return set(map(event_scope, db.column(sql, id=trigger_id)))
+
+
+def observation_scopes(db: Database, name: str) -> set[str]:
+    sql = "SELECT id FROM known_observation WHERE name = :name"
+    return set(map(observation_scope, db.column(sql, name=name)))
 
 
 def listing(db: Database, jobs: Path, selection: Selection, last: int | None) -> Iterator[Analysis]:

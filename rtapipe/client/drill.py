@@ -11,6 +11,7 @@ from rtapipe.alerts.writing import Announcement
 from rtapipe.client.pipeline import Pipeline
 from rtapipe.errors import UnavailableError
 from rtapipe.logic import requests, states
+from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 
@@ -63,7 +64,7 @@ def run(
     while not _is_over(db, trigger_id) and time.monotonic() < deadline:
         time.sleep(_POLL_S)
     event = _event(db, trigger_id)
-    scope = event and f"event {event.id}"
+    scope = event and event_scope(event.id)
     reached |= _stages(db, event, scope) | _message_stages(db, trigger_id)
     analyses = db.all("SELECT * FROM analysis WHERE scope = :it AND is_current = 1", it=scope)
     problems = (
@@ -135,7 +136,7 @@ def _is_over(db: Database, trigger_id: str) -> bool:
         UNION ALL SELECT 1 FROM inbox WHERE scope = :scope
         UNION ALL SELECT 1 FROM news
         UNION ALL SELECT 1 FROM outbox WHERE trigger_id = :id AND due_us >= 0 AND attempts = 0""",
-        scope=f"event {event.id}",
+        scope=event_scope(event.id),
         unfinished=UNFINISHED,
         recently=times.now() - _LATE_DATA,
         id=trigger_id,

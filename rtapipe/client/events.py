@@ -2,38 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from rtapipe import times
 from rtapipe.alerts.origins import world
 from rtapipe.client import publishing
 from rtapipe.errors import InputError
+from rtapipe.logic.agenda import event_scope
 from rtapipe.messages import links as _links
 from rtapipe.messages import regions
 from rtapipe.messages.links import Link
 from rtapipe.messages.publishing import Publication
-from rtapipe.messages.regions import Field, Observability, Observed, Window
+from rtapipe.messages.regions import Observability, Observed
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import ORIGINS
-
-if TYPE_CHECKING:
-    from rtapipe.sky.maps import SkyMap
-
-__all__ = [
-    "Field",
-    "Link",
-    "Observability",
-    "Observed",
-    "Report",
-    "Window",
-    "find",
-    "links",
-    "observability",
-    "observed",
-    "region",
-    "report",
-    "row",
-]
 
 
 @dataclass(frozen=True)
@@ -97,25 +78,20 @@ def links(db: Database, event_id: int) -> list[Link]:
     return _links.of(db, event_id)
 
 
-def region(db: Database, event_id: int) -> "SkyMap | None":
-    """Its map, else its 90% circle with systematic errors; None while it has no position."""
-    return regions.region(db, row(db, event_id))
-
-
 def observability(db: Database, event_id: int) -> list[Observability]:
     """One for each ground observatory; none for an event with no position."""
     return regions.observability(db, row(db, event_id))
 
 
-def observed(db: Database, event_id: int, within_s: float = 86_400) -> list[Observed]:
-    """One for each pointed instrument that took good data within this time after the event."""
-    return regions.observed(db, row(db, event_id), within_s)
+def observed(db: Database, event_id: int) -> list[Observed]:
+    """One for each pointed instrument that took good data within a day of the event."""
+    return regions.observed(db, row(db, event_id))
 
 
 def report(db: Database, event_id: int) -> Report:
-    event, where = row(db, event_id), region(db, event_id)
+    event = row(db, event_id)
+    where = regions.region(db, event)
     has_extent = event.sky_map_id or event.radius90_deg or event.error_deg
-    scope = f"event {event_id}"
     states = "SELECT state, COUNT(*) FROM analysis WHERE scope = :scope AND is_current = 1"
     return Report(
         id=event.id,
@@ -131,7 +107,7 @@ def report(db: Database, event_id: int) -> Report:
         dec_deg=event.dec_deg,
         area90_deg2=where.area_deg2(0.9) if where is not None and has_extent else None,
         far_hz=event.far_hz,
-        analyses=dict(db.all(f"{states} GROUP BY state", scope=scope)),
+        analyses=dict(db.all(f"{states} GROUP BY state", scope=event_scope(event_id))),
         detections=publishing.of_event(db, event_id),
         links=links(db, event_id),
         observability=regions.observability(db, event),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rtapipe import times
 from rtapipe.client import explain_scopes, explain_types, waiting
+from rtapipe.client.analyses import LARGEST_ID
 from rtapipe.client.explanation import (
     RETRACTED,
     Explanation,
@@ -21,7 +22,6 @@ from rtapipe.logic.configuration import Configuration
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import UNFINISHED
 
-_LARGEST_ID = 2**63 - 1
 _WAITS = {
     *("data", "length", "position", "sky_map", "event", "observation"),
     *("deadline", "retry", "slot", "inbox", "running"),
@@ -77,7 +77,7 @@ class Explainer:
         return replace(found, reasons=[*found.reasons, *general])
 
     def _row(self, analysis_id: int) -> Row | None:
-        if abs(analysis_id) > _LARGEST_ID:
+        if abs(analysis_id) > LARGEST_ID:
             return None
         return self._db.one(
             """SELECT a.*, e.is_retracted, j.host, j.slurm_id, j.started_us, j.error AS job_error

@@ -42,7 +42,7 @@ def _event(db: Database, row: Row, strays: list[Reason], of_types: OfTypes) -> E
     facts += [] if row.time_us is None else [f"{moment(row.time_us)} UTC"]
     facts += [f"role {row.role}"] if row.is_test else []
     facts += [row.origin] if row.origin != "live" else []
-    notices = counted(row.notices, "notice", "notices")
+    notices = counted(row.notices, "notice")
     headline = f"Event {row.trigger_id} ({', '.join(facts)}): {notices}"
     return Explanation("event", row.id, row.trigger_id, headline, reasons, parts)
 

@@ -41,6 +41,7 @@ Code = Literal[
     "late",
 ]
 NAMED = 5  # spans or analyses that one sentence lists
+_UNITS = ((172_800, 86_400, "days"), (7200, 3600, "h"), (120, 60, "min"), (1, 1, "s"))
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,14 @@ def span_text(span: Span) -> str:
 
 def duration(micros: int) -> str:
     """
-    >>> duration(2_500_000), duration(times.DAY)
-    ('2.5 s', '24 h')
+    >>> duration(2100), duration(42_310_000), duration(150_000_000), duration(times.DAY)
+    ('2.1 ms', '42 s', '2.5 min', '24 h')
     """
     seconds = micros / times.SECOND
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.3g} s"
+    size, unit = next((each[1:] for each in _UNITS if abs(seconds) >= each[0]), (1e-3, "ms"))
+    if abs(count := seconds / size) < 10:
+        return f"{count:.2g} {unit}" if count else "0 s"
+    return f"{count:,.0f} {unit}"
 
 
 def listed(items: Sequence[object], total: int | None = None) -> str:
@@ -107,8 +108,8 @@ def listed(items: Sequence[object], total: int | None = None) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def sentence(text: str | None) -> str:

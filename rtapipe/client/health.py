@@ -46,11 +46,11 @@ def worst(levels: Iterable[Level]) -> Level:
 
 
 def _age(seconds: float) -> str:
-    return duration(times.micros(round(seconds, 1 if seconds < 10 else 0)))
+    return duration(times.micros(seconds))
 
 
 def _manager(status: Status) -> Check:
-    unread = f"{counted(status.inbox, 'row', 'rows')} unread" if status.inbox else ""
+    unread = f"{counted(status.inbox, 'row')} unread" if status.inbox else ""
     if (beat := status.manager) is None:
         note = "; ".join(filter(None, (unread, "start it with rtapipe run")))
         return Check("Manager", "down", "Stopped", note)
@@ -113,7 +113,7 @@ def _failures(status: Status) -> Check:
 
 def _set_aside(status: Status) -> Check:
     if status.set_aside:
-        value = counted(status.set_aside_count, "row", "rows")
+        value = counted(status.set_aside_count, "row")
         return Check("Set aside", "warning", value, status.set_aside[0].reason)
     if status.unreadable:
         latest = status.unreadable[0]

@@ -3,19 +3,9 @@
 from rtapipe.client.pipeline import Pipeline
 from rtapipe.errors import ConfigurationError, InputError
 from rtapipe.messages import config, publishing
-from rtapipe.messages.publishing import Decision, Publication
-from rtapipe.model import Database
+from rtapipe.messages.publishing import Publication
+from rtapipe.model import Database, lineage
 from rtapipe.settings import Settings
-
-__all__ = [
-    "Decision",
-    "Publication",
-    "approve",
-    "is_set_up",
-    "of_event",
-    "publications",
-    "retract",
-]
 
 # A quick sieve: real detections that stand and have no decision; and published ones that are
 # lost, or whose event is retracted or is one of ours, which may follow a retracted one.
@@ -61,7 +51,7 @@ def of_event(db: Database, event_id: int) -> list[Publication]:
     """That of an internal event itself, and those of what an event's analyses found."""
     sql = """SELECT d.trigger_id FROM event e JOIN detection d ON d.trigger_id = e.trigger_id
         WHERE e.id = :id AND e.detected_by IS NOT NULL"""
-    trigger_ids = {*db.column(sql, id=event_id), *publishing.led_to(db, event_id)}
+    trigger_ids = {*db.column(sql, id=event_id), *lineage.led_to(db, event_id)}
     return [publishing.describe(db, trigger_id) for trigger_id in sorted(trigger_ids)]
 
 

@@ -33,7 +33,7 @@ class Message:
     @classmethod
     def parse(cls, raw: bytes) -> "Message":
         try:
-            return cls(raw, _without_local_map(alerts.parse(raw)))
+            return cls(raw, without_local_map(alerts.parse(raw)))
         except InputError as error:
             return cls(raw, error)
         except Exception as error:  # a fault in the parser must not stop a feed
@@ -44,7 +44,7 @@ def is_url(uri: str | None) -> bool:
     return bool(re.match(r"https?://", uri or "", re.IGNORECASE))
 
 
-def _without_local_map(notice: Notice) -> Notice:
+def without_local_map(notice: Notice) -> Notice:
     """A stranger may link to a map, but not point the pipeline at a file of this host."""
     if notice.skymap_uri is None or is_url(notice.skymap_uri):
         return notice
@@ -162,7 +162,7 @@ def _correct(db: Database, row_id: int, home: Path) -> bool:
         return False
     notice = copies.merged(list(map(alerts.parse, notices.contents(db, [row_id])[row_id])))
     if notice.skymap_uri != row.skymap_uri:
-        notice = _without_local_map(notice)
+        notice = without_local_map(notice)
     columns = notices.columns(notice, home)
     if notice.continues:  # it has joined the event of the notice that it cites
         del columns["instrument"], columns["trigger_id"]

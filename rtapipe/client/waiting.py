@@ -23,7 +23,7 @@ def for_manager(db: Database) -> Iterator[Reason]:
         text = f"The manager has been silent for {duration(silence)}; `rtapipe run` starts another."
         yield Reason("manager", text)
     if unread := db.value("SELECT COUNT(*) FROM inbox"):
-        rows = counted(unread, "row", "rows")
+        rows = counted(unread, "row")
         yield Reason("inbox", f"The manager has yet to read {rows}, which may change this.")
 
 

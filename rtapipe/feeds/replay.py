@@ -13,7 +13,7 @@ from pydantic import Field
 
 from rtapipe import alerts, times
 from rtapipe.chains.document import compose
-from rtapipe.client import Pipeline
+from rtapipe.client import Pipeline, notices
 from rtapipe.client.inputs import canonical
 from rtapipe.errors import ConfigurationError, InputError
 from rtapipe.feeds import records
@@ -196,9 +196,7 @@ def _deliveries(
 
 
 def _notice(pipeline: Pipeline, entry: NoticeFile, origin: str) -> Step:
-    notice = alerts.read(entry.file)
-    if notice.event_time is None and not notice.is_retraction:
-        raise InputError(f"{entry.file} gives no event time")
+    notice = notices.read(entry.file)
     if (sent := entry.arrives or notice.issued_at or notice.event_time) is None:
         raise InputError(f"{entry.file} does not say when it was sent; give it `arrives`")
     return Step(

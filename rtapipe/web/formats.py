@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from rtapipe import times
+from rtapipe.client import explanation
+from rtapipe.client.explanation import counted
 from rtapipe.model.outcomes import is_number
 
 NOTHING = "\N{EN DASH}"
@@ -21,7 +23,6 @@ _UNITS = {"_cm2_s": "cm² s", "_deg2": "deg²", "_deg": "°", "_sigma": SIGMA} |
 _CLOCKS = {"gps": "s, GPS", "met": "s, MET", "unix": "s, Unix", "mjd": "MJD", "jd": "JD"}
 _DIFFERENCES = {"error", "err", "offset", "delay", "delta", "duration"}  # not readings of a clock
 _FLUXES = ("flux", "flux_error", "flux_upper_limit")
-_SPANS = ((172_800, 86_400, "d"), (7200, 3600, "h"), (120, 60, "min"), (1, 1, "s"))
 
 
 def label(name: str, *, is_photon_flux: bool = False) -> tuple[str, str]:
@@ -74,19 +75,7 @@ def utc(time: str | datetime | None, decimals: int = 0) -> str:
 
 
 def duration(seconds: float | None) -> str:
-    """
-    >>> duration(0.0021), duration(42.31), duration(9000)
-    ('2.1 ms', '42 s', '2.5 h')
-    """
-    if seconds is None:
-        return NOTHING
-    size, unit = next(
-        ((size, unit) for least, size, unit in _SPANS if abs(seconds) >= least), (1e-3, "ms")
-    )
-    count = seconds / size
-    if abs(count) < 10:
-        return f"{count:.2g} {unit}" if count else "0 s"
-    return f"{count:,.0f} {unit}"
+    return NOTHING if seconds is None else explanation.duration(times.micros(seconds))
 
 
 def between(start: str | datetime, stop: str | datetime) -> float:
@@ -133,10 +122,6 @@ def position(place: dict[str, Any]) -> str:
     if place["ra_deg"] is None:
         return NOTHING
     return f"{place['ra_deg']:.3f}°, {place['dec_deg']:+.3f}°"
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from rtapipe.client import Pipeline, Status
+from rtapipe.client.analyses import LARGEST_ID
 from rtapipe.errors import InputError
 from rtapipe.web.site import Site
-from rtapipe.web.views.records import LARGEST_ID
 
 PipelineName = Annotated[str | None, Query(description="One of several. Default: `main`.")]
 

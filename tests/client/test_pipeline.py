@@ -55,6 +55,7 @@ def test_retry_and_cancel(rta):
         (lambda: pipeline.retry(2, 1), "analysis 1 cannot be retried: its state is succeeded"),
         (lambda: pipeline.cancel(3, 2), "analysis 2 cannot be cancelled: its state is failed"),
         (lambda: pipeline.cancel(3, 99), "there is no analysis 99"),
+        (lambda: pipeline.details(10**30), "there is no analysis 1000"),
         (lambda: pipeline.cancel(*[]), "say which to cancel"),
         (lambda: pipeline.cancel(trigger_id=""), "unknown trigger id ''"),
         (lambda: pipeline.cancel(observation="run"), "unknown observation 'run'"),

@@ -8,6 +8,7 @@ import typer
 from rtapipe.cli.options import Config, From, PipelineName, To, open_pipeline
 from rtapipe.cli.output import JsonOption, print_json
 from rtapipe.cli.results import print_analyses, print_details
+from rtapipe.client.explanation import counted
 from rtapipe.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,16 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-
-def _storable(ids: list[int] | None) -> list[int] | None:
-    if ids and abs(longest := max(ids, key=abs)) >= 2**63:
-        raise InputError(f"there is no analysis {longest}")
-    return ids
-
-
-Ids = Annotated[
-    list[int] | None, typer.Argument(metavar="ID", callback=_storable, help="Analyses, by id.")
-]
+Ids = Annotated[list[int] | None, typer.Argument(metavar="ID", help="Analyses, by id.")]
 OfType = Annotated[str | None, typer.Option("--type", help="Those of this analysis type.")]
 OfEvent = Annotated[str | None, typer.Option("--event", help="Those of this trigger id.")]
 OfObservation = Annotated[str | None, typer.Option(help="Those of this observation.")]
@@ -130,7 +122,7 @@ def _report(verb: str, ids: list[int], as_json: bool) -> None:
     if as_json:
         print_json(ids)
     else:
-        print(f"{verb} {len(ids)} {'analysis' if len(ids) == 1 else 'analyses'}.")
+        print(f"{verb} {counted(len(ids), 'analysis', 'analyses')}.")
 
 
 @app.command()

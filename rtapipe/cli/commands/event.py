@@ -10,7 +10,7 @@ from rtapipe.errors import InputError, RtapipeError
 
 if TYPE_CHECKING:
     from rtapipe.client.events import Report
-    from rtapipe.client.publishing import Publication
+    from rtapipe.messages.publishing import Publication
 
 app = typer.Typer()
 

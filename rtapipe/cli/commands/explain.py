@@ -7,6 +7,7 @@ import typer
 
 from rtapipe.cli.options import Config, PipelineName, config_path, open_pipeline, pipeline_name
 from rtapipe.cli.output import JsonOption, print_json, print_paragraph
+from rtapipe.client.explanation import counted
 from rtapipe.errors import ConfigurationError, InputError
 
 if TYPE_CHECKING:
@@ -58,7 +59,6 @@ def check(config: Config = None, name: PipelineName = None, as_json: JsonOption 
     """Find mistakes in the configuration, and say how to mend them. Warnings do not fail."""
     from rtapipe.cli import checking
     from rtapipe.client import Pipeline
-    from rtapipe.client.explanation import counted
     from rtapipe.settings import Settings
 
     settings, name = Settings(config_path(config)), pipeline_name(name)
@@ -70,9 +70,9 @@ def check(config: Config = None, name: PipelineName = None, as_json: JsonOption 
             found += [each for each in checking.findings(pipeline) if each not in found]
             found += [replace(f, subject=prefix + f.subject) for f in pipeline.check()]
     mistakes = sum(finding.level == "mistake" for finding in found)
-    summary = counted(mistakes, "mistake", "mistakes") if mistakes else "No mistakes"
+    summary = counted(mistakes, "mistake") if mistakes else "No mistakes"
     if warnings := len(found) - mistakes:
-        summary += f", {counted(warnings, 'warning', 'warnings')}"
+        summary += f", {counted(warnings, 'warning')}"
     if as_json:
         print_json(found)
     else:

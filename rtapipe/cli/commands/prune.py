@@ -6,6 +6,7 @@ import typer
 
 from rtapipe.cli.options import Config, PipelineName, open_pipeline
 from rtapipe.cli.output import JsonOption, print_json
+from rtapipe.client.explanation import counted
 from rtapipe.errors import UnavailableError
 
 app = typer.Typer()
@@ -30,7 +31,7 @@ def prune(
         print_json(pruned)
     else:
         verb = "Would remove" if dry_run else "Removed"
-        folders = f"{pruned.folders:,} job folder{'' if pruned.folders == 1 else 's'}"
+        folders = counted(pruned.folders, "job folder")
         print(f"{verb} {folders} older than {days:g} days ({pruned.bytes / 1e6:,.1f} MB).")
         if pruned.kept_for_post_analyses:
             print(f"Kept {pruned.kept_for_post_analyses:,} for post-analyses.")

@@ -1,13 +1,12 @@
 """Telling a pipeline about alerts, data and observations."""
 
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request
 from pydantic import Field
 
 from rtapipe import alerts
-from rtapipe.client.received import is_url
+from rtapipe.client.received import without_local_map
 from rtapipe.web.api.actions import Acting, Body
 from rtapipe.web.responses import Json
 
@@ -79,9 +78,7 @@ def add_notice(
     operator: Acting, raw: Annotated[bytes, Depends(_raw)], origin: Origin = "live"
 ) -> Json:
     """Add a notice in any format, sent as the body. For a copy the answer is 200, with no id."""
-    notice = alerts.parse(raw)
-    if not is_url(notice.skymap_uri):  # a request may not name a file of this host
-        notice = replace(notice, skymap_uri=None)
+    notice = without_local_map(alerts.parse(raw))
     name = f"{notice.instrument} {notice.trigger_id}"
     with operator.db.transaction():
         (row_id,) = operator.pipeline.add_notices(notice, origin=origin)

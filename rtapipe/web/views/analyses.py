@@ -6,12 +6,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from rtapipe.errors import unknown
+from rtapipe.client.analyses import LARGEST_ID, event_scopes, observation_scopes
+from rtapipe.errors import choice
 from rtapipe.logic.agenda import event_scope, observation_scope
 from rtapipe.model import Database
 from rtapipe.model.hints import through
 from rtapipe.model.vocabulary import STATES, UNFINISHED
-from rtapipe.web.views.records import ENDED, LARGEST_ID, Record, record, require
+from rtapipe.web.views.records import ENDED, Record, record, require
 
 _BATCH, _LINES = 10_000, 1000
 _KEYS = {"id": "id", "tstart": "start_us", "significance": "significance"}
@@ -51,9 +52,7 @@ class Filters(BaseModel, extra="forbid"):  # a misspelt filter must not select e
     @field_validator("state")
     @classmethod
     def _is_a_state(cls, state: str | None) -> str | None:
-        if state and state.lower() not in STATES:
-            raise ValueError(unknown("state", state, STATES))
-        return state and state.lower()
+        return state and choice("state", state, STATES)
 
 
 def listing(db: Database, filters: Filters) -> Record:
@@ -159,9 +158,7 @@ def _scopes(db: Database, filters: Filters) -> list[str] | None:
     if filters.observation_id is not None:
         choices.append({observation_scope(filters.observation_id)})
     if filters.trigger_id:
-        sql = "SELECT id FROM event WHERE trigger_id = :id"
-        choices.append(set(map(event_scope, db.column(sql, id=filters.trigger_id))))
+        choices.append(event_scopes(db, filters.trigger_id))
     if filters.observation and not _names_a_scope(filters):
-        sql = "SELECT id FROM known_observation WHERE name = :name"
-        choices.append(set(map(observation_scope, db.column(sql, name=filters.observation))))
+        choices.append(observation_scopes(db, filters.observation))
     return sorted(set.intersection(*choices)) if choices else None

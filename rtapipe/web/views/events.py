@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from rtapipe.client import Pipeline, events, publishing
+from rtapipe.client.analyses import LARGEST_ID
 from rtapipe.client.explain import Explainer
 from rtapipe.client.explanation import Explanation, Reason
 from rtapipe.model import Database, Row
 from rtapipe.web.views import analysis, verdict
-from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, records, require
+from rtapipe.web.views.records import Record, paged, record, records, require
 
 _MOST_NOTICES = 200
 _WAITS = ("data", "position", "sky_map", "length", "retry", "slot", "running", "parent")

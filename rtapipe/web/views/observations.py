@@ -4,10 +4,11 @@ import json
 
 from rtapipe import intervals, times
 from rtapipe.client import Pipeline
+from rtapipe.client.analyses import LARGEST_ID
 from rtapipe.logic.agenda import observation_scope
 from rtapipe.model import Database, Row
 from rtapipe.web.views import analysis, results
-from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, require
+from rtapipe.web.views.records import Record, paged, record, require
 
 _MOST_SPANS, _MOST_DRAWN = 4000, 300
 _CONTINUOUS = {"id": 0, "name": "Data of no observation", "tstart": None, "tstop": None}

@@ -2,11 +2,12 @@
 
 from rtapipe import times
 from rtapipe.client import Pipeline, Status, health, publishing
+from rtapipe.client.analyses import LARGEST_ID
 from rtapipe.logic.agenda import event_scope
 from rtapipe.model import Database, Row
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 from rtapipe.web.views import events
-from rtapipe.web.views.records import LARGEST_ID, Record, paged, record, records
+from rtapipe.web.views.records import Record, paged, record, records
 from rtapipe.web.views.verdict import trials
 
 _SHOWN, _ASKED = 8, 5

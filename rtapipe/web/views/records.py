@@ -10,7 +10,6 @@ from rtapipe.web.site import Missing
 
 Record = dict[str, Any]
 
-LARGEST_ID = 2**63 - 1
 ENDED = "ended_us IS NOT NULL"  # a query must say so, to use the indexes that hold only those
 _TIMES = {"start_us": "tstart", "stop_us": "tstop", "time_us": "time", "at_us": "at"}
 _FLAGS = ("partial", "unconfirmed", "enabled", "overdue")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from rtapipe.client.explanation import counted
 from rtapipe.logic.agenda import event_scope
 from rtapipe.messages import strength
 from rtapipe.model import Database, Row
@@ -13,7 +14,7 @@ from rtapipe.model.hints import through
 from rtapipe.model.outcomes import OUTCOMES, is_number
 from rtapipe.model.vocabulary import UNFINISHED
 from rtapipe.web import formats
-from rtapipe.web.formats import counted, show, sigma
+from rtapipe.web.formats import show, sigma
 from rtapipe.web.views.records import ENDED
 
 Code = Literal[
