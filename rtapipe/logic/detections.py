@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rtapipe import sky, times
@@ -12,7 +12,7 @@ from rtapipe.logic import news
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
 from rtapipe.logic.rules.events import REAL
-from rtapipe.model import Database, Row
+from rtapipe.model import Database, Row, lineage
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 SLACK = 2 * times.SECOND
 STEADY_SLACK = 3600 * times.SECOND
 LEAST_SEPARATION_DEG = 0.1
+_FIRST_SIGHTINGS = 8
 
 
 class Finder(NamedTuple):
@@ -39,10 +40,10 @@ class Finder(NamedTuple):
 def record(db: Database, finder: Finder, found: Detection) -> str:
     """Store a detection, inside an exclusive transaction, and return its trigger id."""
     start, stop = found.time, found.time + times.micros(found.duration_s or 0)
-    near = _near(db, finder, start, stop)
+    near = (row for row in _near(db, finder, found) if _world(row) == _world(finder))
     earlier = next((row for row in near if _agrees(row, found)), None)
     trigger_id = earlier.trigger_id if earlier else _new_trigger_id(db, start)
-    kin = db.all("SELECT * FROM detection WHERE trigger_id = :id ORDER BY id", id=trigger_id)
+    was_lost, is_raised = is_unconfirmed(db, trigger_id), _first(db, trigger_id, finder.name)
     detection_id = db.insert(
         "detection",
         trigger_id=trigger_id,
@@ -61,29 +62,39 @@ def record(db: Database, finder: Finder, found: Detection) -> str:
         name=found.name,
     )
     news.of_detection(db, detection_id)
-    if kin:
-        _mark_event(db, trigger_id, unconfirmed=False)
-        if all(row.unconfirmed for row in kin):
-            _forward_mark(db, trigger_id, unconfirmed=False)
-    if all(row.detected_by.lower() != finder.name.lower() for row in kin):
-        _raise_alert(db, finder, found, trigger_id, kin[0].start_us if kin else start)
+    if was_lost:
+        _mark(db, trigger_id, unconfirmed=False)
+    if not is_raised:
+        _raise_alert(db, finder, found, trigger_id)
     return str(trigger_id)
 
 
-def _near(db: Database, finder: Finder, start: int, stop: int) -> list[Row]:
+def _first(db: Database, trigger_id: str, name: str | None = None) -> Row | None:
+    """An event's first detection, or the first by one type."""
+    sql = """SELECT start_us FROM detection WHERE trigger_id = :id
+        AND (:name IS NULL OR detected_by = :name) ORDER BY id LIMIT 1"""
+    return db.one(sql, id=trigger_id, name=name)
+
+
+def _near(db: Database, finder: Finder, found: Detection) -> Iterator[Row]:
     """Detections at that time. A source that fills its window is no burst but stays, so for one
     also the located detections of the hours around it and of the observations that go on."""
+    length = times.micros(found.duration_s or 0)
+    values: dict[str, Any] = {"start": found.time - SLACK, "stop": found.time + length + SLACK}
     sql = "SELECT * FROM detection WHERE stop_us >= :start AND start_us <= :stop"
-    if 0 < finder.searched <= 2 * (stop - start):
+    if found.dec_deg is not None and 0 < finder.searched <= 2 * length:
+        reach = (found.error_deg or 0) + LEAST_SEPARATION_DEG
+        values |= {"observation": finder.observation, "dec": found.dec_deg, "reach": reach}
+        close = "ABS(d.dec_deg - :dec) <= COALESCE(d.error_deg, 0) + :reach"
+        own = f"SELECT * FROM detection d WHERE observation = :observation AND {close}"
+        # Its first sightings here nearly always agree, and the rest are then never read.
+        yield from db.all(f"{own} ORDER BY id LIMIT {_FIRST_SIGHTINGS}", **values)
         sql += f"""
-            UNION SELECT * FROM detection WHERE ra_deg IS NOT NULL
+            UNION {own} UNION SELECT * FROM detection d WHERE {close}
                 AND stop_us >= :start - {STEADY_SLACK} AND start_us <= :stop + {STEADY_SLACK}
-            UNION SELECT * FROM detection WHERE observation = :observation AND ra_deg IS NOT NULL
             UNION SELECT d.* FROM known_observation o JOIN detection d ON d.observation = o.name
-            WHERE (o.stop_us >= :start OR o.stop_us IS NULL) AND o.start_us <= :stop
-                AND d.ra_deg IS NOT NULL"""
-    rows = db.all(sql, start=start - SLACK, stop=stop + SLACK, observation=finder.observation)
-    return sorted(row for row in rows if _world(row) == _world(finder))
+            WHERE (o.stop_us >= :start OR o.stop_us IS NULL) AND o.start_us <= :stop AND {close}"""
+    yield from sorted(db.all(sql, **values))
 
 
 def _world(found: Row | Finder) -> tuple[bool, tuple[str, ...]]:
@@ -109,18 +120,19 @@ def _new_trigger_id(db: Database, time: int) -> str:
     return f"{times.to_datetime(time):%Y%m%dT%H%M%S}-{db.next_id('detection')}"
 
 
-def _raise_alert(
-    db: Database, finder: Finder, found: Detection, trigger_id: str, time: int
-) -> None:
+def _raise_alert(db: Database, finder: Finder, found: Detection, trigger_id: str) -> None:
+    first = _first(db, trigger_id)
+    assert first
     details = {
         "significance": found.significance,
         "duration_s": found.duration_s,
         "name": found.name,
+        "retracted_parent": lineage.retracted_parent(db, trigger_id) if finder.forwards else None,
     }
     alert: dict[str, Any] = {
         "instrument": INTERNAL_INSTRUMENT,
         "trigger_id": trigger_id,
-        "event_time": times.iso(time),
+        "event_time": times.iso(first.start_us),
         "notice_type": "detection",
         "role": finder.role,
         "ra_deg": found.ra_deg,
@@ -138,11 +150,19 @@ def _raise_alert(
     _forward(db, finder.forwards, alert)
 
 
-def _forward_mark(db: Database, trigger_id: str, *, unconfirmed: bool) -> None:
+def pass_on_retraction(batch: Batch, event_id: int) -> None:
+    """Tell the pipelines that got what followed from an event."""
+    if any(kind.forwards for kind in batch.configuration.types.values()):
+        for trigger_id in lineage.led_to(batch.db, event_id):
+            if parent := lineage.retracted_parent(batch.db, trigger_id):
+                _forward_mark(batch.db, trigger_id, retracted_parent=parent)
+                batch.has_errands = True
+
+
+def _forward_mark(db: Database, trigger_id: str, **mark: object) -> None:
     """Tell the pipelines that got the alert."""
     sql = "SELECT DISTINCT recipient FROM outbox WHERE trigger_id = :id AND channel = 'pipeline'"
-    mark = {"trigger_id": trigger_id, "unconfirmed": unconfirmed}
-    _forward(db, db.column(sql, id=trigger_id), mark)
+    _forward(db, db.column(sql, id=trigger_id), {"trigger_id": trigger_id, **mark})
 
 
 def _forward(db: Database, pipelines: Sequence[str], content: dict[str, Any]) -> None:
@@ -185,17 +205,18 @@ def review(batch: Batch, analysis_id: int, confirmed: Collection[str]) -> None:
         if is_unconfirmed(db, trigger_id):
             news.of_detection(db, found[trigger_id])
             batch.has_errands = True
-            _mark_event(db, trigger_id, unconfirmed=True)
-            _forward_mark(db, trigger_id, unconfirmed=True)
+            _mark(db, trigger_id, unconfirmed=True)
             log.warning("%s is unconfirmed: analysis %d no longer stands", trigger_id, analysis_id)
 
 
 def is_unconfirmed(db: Database, trigger_id: str) -> bool:
-    sql = "SELECT MIN(unconfirmed) FROM detection WHERE trigger_id = :id"
-    return bool(db.value(sql, id=trigger_id))
+    sql = "SELECT id FROM detection WHERE trigger_id = :id"
+    stands = db.one(f"{sql} AND unconfirmed = 0 LIMIT 1", id=trigger_id)
+    return not stands and bool(db.one(f"{sql} LIMIT 1", id=trigger_id))
 
 
-def _mark_event(db: Database, trigger_id: str, *, unconfirmed: bool) -> None:
+def _mark(db: Database, trigger_id: str, *, unconfirmed: bool) -> None:
+    _forward_mark(db, trigger_id, unconfirmed=unconfirmed)
     event_ids = db.column(
         """SELECT id FROM event WHERE trigger_id = :trigger_id
         AND trigger_group = :group AND unconfirmed <> :unconfirmed""",

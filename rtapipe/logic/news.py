@@ -13,7 +13,8 @@ _REACH = LONGEST_WINDOW_S * times.SECOND
 _WANTED = "EXISTS (SELECT 1 FROM message_rule WHERE enabled = 1 AND topic IN ({}))"
 _OF_EVENT = f"""INSERT INTO news (kind, row_id) SELECT 'event', e.id FROM event e
     WHERE e.id = :id AND ({_WANTED.format("'alert', 'retraction'")}
-    OR (e.is_retracted + e.unconfirmed > 0 AND {_WANTED.format("'detection', 'unconfirmed'")})
+    OR ((e.is_retracted = 1 OR e.detected_by IS NOT NULL)
+        AND {_WANTED.format("'detection', 'unconfirmed'")})
     OR EXISTS (SELECT 1 FROM event o WHERE o.trigger_group <> e.trigger_group
         AND o.time_us BETWEEN e.time_us - {_REACH} AND e.time_us + {_REACH}))"""
 _OF_DETECTION = f"""INSERT INTO news (kind, row_id) SELECT 'detection', id FROM detection

@@ -11,7 +11,7 @@ from rtapipe.logic.batch import Batch
 from rtapipe.logic.rules.coverage import digest
 from rtapipe.logic.rules.events import REAL, Event, Notice, follows
 from rtapipe.logic.rules.types import ALWAYS
-from rtapipe.model import Database, Row
+from rtapipe.model import Database, Row, lineage
 
 
 def take_alerts(batch: Batch, ids: list[int]) -> None:
@@ -32,13 +32,15 @@ def take_sky_maps(batch: Batch, ids: list[int]) -> None:
 
 def _read(batch: Batch, row: Row) -> Notice:
     time, issued = rows.alert_times(row)
-    lineage = json.loads(row.lineage or "[]")
-    if not isinstance(lineage, list):
+    types = json.loads(row.lineage or "[]")
+    if not isinstance(types, list):
         raise InputError("lineage must be a JSON list of analysis types")
-    known = batch.configuration.instruments.get(row.instrument.strip().lower())
+    sender = row.instrument.strip()
+    if not (known := batch.configuration.instruments.get(sender.lower())):
+        batch.db.insert_new("instrument", "name", name=sender)
     return Notice(
         id=row.id,
-        instrument=known.name if known else _register(batch.db, row.instrument.strip()),
+        instrument=known.name if known else sender,
         notice_type=row.notice_type,
         role=row.role.strip().lower(),
         time_us=time,
@@ -53,14 +55,8 @@ def _read(batch: Batch, row: Row) -> Notice:
         is_retraction=bool(row.is_retraction),
         origin=row.origin.lower(),
         detected_by=row.detected_by,
-        lineage=tuple(sorted({str(name).lower() for name in [*lineage, row.detected_by] if name})),
+        lineage=tuple(sorted({str(name).lower() for name in [*types, row.detected_by] if name})),
     )
-
-
-def _register(db: Database, instrument: str) -> str:
-    if not db.one("SELECT name FROM instrument WHERE name = :name", name=instrument):
-        db.insert("instrument", name=instrument)
-    return instrument
 
 
 def sky_map_key(uri: str, alert_id: int) -> str:
@@ -101,8 +97,8 @@ def _take_alert(batch: Batch, row: Row, notice: Notice) -> None:
         )
     if row.event_id is not None:  # the row was edited
         db.execute("DELETE FROM notice WHERE id = :id", id=row.id)
-    lineage = json.dumps(notice.lineage) if notice.lineage else None
-    db.insert("notice", **notice._asdict() | {"lineage": lineage}, event_id=event_id)
+    types = json.dumps(notice.lineage) if notice.lineage else None
+    db.insert("notice", **notice._asdict() | {"lineage": types}, event_id=event_id)
     details = json.loads(row.details or "{}") if notice.detected_by else None
     if isinstance(details, dict) and "unconfirmed" in details:  # by the pipeline that forwarded it
         db.update("event", [event_id], unconfirmed=bool(details["unconfirmed"]))
@@ -126,6 +122,9 @@ def _revise(batch: Batch, event_id: int, source: Source) -> None:
     batch.has_errands |= was_noted or news.of_event(batch.db, event_id)
     if event.is_retracted or not event.notices:
         sweeping.retract(batch, event_id)
+    is_internal = summary.get("detected_by")
+    if event.is_retracted or (is_internal and lineage.retracted_elsewhere(batch.db, event_id)):
+        detections.pass_on_retraction(batch, event_id)
     _follow(batch, event, source)
 
 

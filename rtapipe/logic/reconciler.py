@@ -132,16 +132,22 @@ def _flag_lack_of_position(view: View, observation: Observation) -> None:
 
 
 def _still_waits(view: View, touch: Touch) -> bool:
-    """Whether data only add to a window of a whole observation that is not yet full.
+    """Whether data only add to one long window that is not yet full.
 
-    Saying so without reading all the observation's coverage keeps a long one from slowing down.
+    Saying so without reading all the window's coverage keeps a long one from slowing down.
     """
     kind, (start, stop) = view.kind, (touch.spans[0][0], touch.spans[-1][1])
-    grows = kind.windowing == "observation" or (kind.windowing == "cumulative" and kind.step)
-    is_plain = not (kind.partial or kind.bin or touch.anchors or touch.backfill)
-    if not (grows and is_plain and stop < ALWAYS[1]):
+    if kind.partial or kind.bin or touch.anchors or touch.backfill or stop >= ALWAYS[1]:
         return False
-    anchors = ALWAYS if kind.windowing == "observation" else (start + 1, ALWAYS[1])
+    length = kind.window or 0
+    if kind.windowing == "observation":
+        anchors = ALWAYS
+    elif kind.windowing == "cumulative" and kind.step:
+        anchors = start + 1, ALWAYS[1]
+    elif kind.windowing == "fixed" and stop - start < length == (kind.step or length):
+        anchors = stop + kind.lookback - length, start + 1  # not if the next one looks back at them
+    else:
+        return False
     following = view.analyses(
         "state, anchor, start_us, stop_us", anchors, "ORDER BY anchor, id LIMIT 1"
     )
@@ -150,6 +156,8 @@ def _still_waits(view: View, touch: Touch) -> bool:
     _, anchor, first, last = following[0]
     if kind.windowing == "cumulative":  # earlier data may bring an earlier window into being
         first = max(first, anchor - (kind.step or 0))
+    if kind.windowing == "fixed" and last - first > length:  # `window_s` has been shortened
+        return False
     if not first <= start < stop < last:
         return False
     coverage = view.coverage(start, last)

@@ -119,12 +119,7 @@ class Settlement:
         old, now = chosen.placeholder, self._batch.now
         failure = evidence.parents and evidence.parents.failure
         state = "cancelled" if failure else "pending"
-        if (
-            old
-            and old.state == state
-            and is_at(old, slot)
-            and old.window_stop_us == slot.window.stop
-        ):
+        if old and old.state == state and _is_placed(old, slot):
             unchanged = old.cause == "parent" if failure else old.due_us or old.overdue
             inherited = evidence.parents.origin if evidence.parents else old.origin
             is_as_real = least_real([old.origin, inherited]) == old.origin
@@ -184,10 +179,8 @@ class Settlement:
             assert columns
             return self._add("analysis", **self._identity(slot), **_place(slot), **columns)
         if columns:
-            moved = not is_at(row, slot) or row.window_stop_us != slot.window.stop
-            self._updates[tuple((columns | _place(slot) if moved else columns).items())].append(
-                row.id
-            )
+            changes = columns if _is_placed(row, slot) else columns | _place(slot)
+            self._updates[tuple(changes.items())].append(row.id)
         return int(row.id)
 
     def _identity(self, slot: Slot) -> dict[str, Any]:
@@ -228,6 +221,10 @@ _BLANK: dict[str, Any] = {
     **dict.fromkeys(("input_digest", "input_set_id", "predecessor_id", "cause", "reason")),
     **dict.fromkeys(("due_us", "ready_us", "ended_us")),
 }
+
+
+def _is_placed(analysis: Row, slot: Slot) -> bool:
+    return is_at(analysis, slot) and analysis.window_stop_us == slot.window.stop
 
 
 def _place(slot: Slot) -> dict[str, Any]:

@@ -16,18 +16,19 @@ _URL_PIECE = re.compile(r"[^/:@?&=,]{3,}")
 
 
 def forward(target: Database, sender: str, row: Row) -> None:
-    """An alert, or word of whether its detection stands. A second delivery is harmless."""
+    """An alert, or word of how its detection stands. A second delivery is harmless."""
     content = json.loads(row.content)
-    content["trigger_id"] = trigger_id = f"{sender}-{content['trigger_id']}"
+    trigger_id = f"{sender}-{content.pop('trigger_id')}"
     with target.transaction():
-        if "unconfirmed" not in content:
-            target.insert_new("science_alert", "fingerprint", **content)
+        if "fingerprint" in content:
+            target.insert_new("science_alert", "fingerprint", trigger_id=trigger_id, **content)
             return
         # It goes in the alert, which may yet be unread.
         sql = "SELECT * FROM science_alert WHERE trigger_id = :id AND detected_by IS NOT NULL"
         for alert in target.all(sql, id=trigger_id):
-            details = json.loads(alert.details or "{}") | {"unconfirmed": content["unconfirmed"]}
-            target.update("science_alert", [alert.id], details=json.dumps(details))
+            details = json.loads(alert.details or "{}")
+            if details | content != details:  # or two pipelines could echo it for ever
+                target.update("science_alert", [alert.id], details=json.dumps(details | content))
 
 
 def notify(settings: Settings, recipient: str, text: Text) -> None:

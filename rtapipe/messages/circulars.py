@@ -66,7 +66,7 @@ def fill(db: Database, event: Row) -> dict[str, tuple[Text, str | None]]:
     )
     drafts = {}
     for kind, caution in (
-        ("detection", None if found else "nothing was detected"),
+        ("detection", None if found else "nothing was detected" if done else "there is no result"),
         ("upper_limit", no_limit),
     ):
         subject, body = templates.fill(f"circular_{kind}", facts)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -147,4 +148,8 @@ def _digest(texts: Sequence[Text], listed: int = 100, whole: int = 5) -> Text:
         lines.insert(0, f"({len(texts) - listed:,} earlier ones are left out.)")
     latest = [f"{text.subject}\n{text.body}" for text in texts[-whole:]]
     body = "\n\n".join(["\n".join(lines), "The latest, in full:", *latest])
-    return Text(f"{len(texts):,} messages, the latest: {texts[-1].subject}", body)
+    # One late retraction must not hide the alerts before it.
+    kinds = Counter(text.subject.partition(":")[0] for text in texts)
+    mix = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    aside = f" ({mix})" if len(kinds) > 1 and len(mix) <= 60 else ""
+    return Text(f"{len(texts):,} messages{aside}, the latest: {texts[-1].subject}", body)

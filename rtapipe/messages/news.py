@@ -10,7 +10,7 @@ from rtapipe import times
 from rtapipe.errors import ConfigurationError, RtapipeError, UnavailableError
 from rtapipe.messages import config, links, publishing, regions, strength
 from rtapipe.messages.letters import Letters, Matter
-from rtapipe.model import Database, Row
+from rtapipe.model import Database, Row, lineage
 from rtapipe.model.vocabulary import ORIGINS
 from rtapipe.settings import Settings
 
@@ -97,12 +97,13 @@ def _tell_of_event(db: Database, letters: Letters, event: Row, linked: list[link
     awaits_map = sky_map and sky_map.state in ("local", "ready") and event.ra_deg is None
     if event.is_retracted:
         letters.withdraw(matter, "retraction", "alert", rules("retraction"))
-        for trigger_id in publishing.led_to(db, event.id):
-            _tell_of_orphan(db, letters, trigger_id, [*rules("retraction"), *rules("alert")])
     elif event.unconfirmed:
         _tell_of_lost_event(db, letters, event, matter)
     elif event.notices and not awaits_map:
         letters.tell(matter, "alert", rules("alert"), 1 if event.ra_deg is None else 2)
+    if event.is_retracted or (event.detected_by and lineage.retracted_elsewhere(db, event.id)):
+        for trigger_id in lineage.led_to(db, event.id):
+            _tell_of_orphan(db, letters, trigger_id, [*rules("retraction"), *rules("alert")])
 
 
 def _tell_of_orphan(db: Database, letters: Letters, trigger_id: str, rules: list[Row]) -> None:
@@ -164,8 +165,11 @@ def _tell_of_link(
 
 def _of_detection(db: Database, settings: Settings, letters: Letters, detection: Row) -> Write:
     trigger_id = detection.trigger_id
-    kin = publishing.detections(db, trigger_id)
-    automatic = publishing.chosen_by_rule(db, trigger_id)
+    # The earlier ones were news themselves, and a steady source has thousands.
+    kin = publishing.detections(db, trigger_id, since_id=detection.id)
+    if all(each.unconfirmed for each in kin):
+        kin = publishing.detections(db, trigger_id)
+    automatic = publishing.chosen_by_rule(db, kin)
     obstacle = None
     try:
         config.kafka(settings)

@@ -84,34 +84,21 @@ def _empty(db: Database, settings: Settings, sender: PipelineSettings, lane: Lan
         channel=lane[0],
         recipient=lane[1],
     )
-    with closing(_attempts(settings, sender, lane, rows)) as attempts:
-        for group, error in attempts:
-            if error:
-                _postpone(db, group, error)
-                continue
-            with db.transaction(durable=lane[0] == "kafka"):
-                ids = [row.id for row in group]
-                db.update("outbox", ids, error=None, due_us=None, sent_us=times.now())
-
-
-def _attempts(
-    settings: Settings, sender: PipelineSettings, lane: Lane, rows: Sequence[Row]
-) -> Generator[tuple[Sequence[Row], RtapipeError | None], None, None]:
-    """Send, and yield the rows of each sending with what went wrong."""
-    left = {row.id: row for row in rows}
+    done: set[int] = set()
     try:
         with closing(_sendings(settings, sender, lane, rows)) as sendings:
             for group, send in sendings:
-                error = None
+                ids = [row.id for row in group]
                 try:
                     send()
                 except InputError as refusal:  # the fault is this message's own
-                    error = refusal
-                for row in group:
-                    del left[row.id]
-                yield group, error
+                    _postpone(db, group, refusal)
+                else:
+                    with db.transaction(durable=lane[0] == "kafka"):
+                        db.update("outbox", ids, error=None, due_us=None, sent_us=times.now())
+                done.update(ids)
     except RtapipeError as failure:
-        yield list(left.values()), failure
+        _postpone(db, [row for row in rows if row.id not in done], failure)
 
 
 def _sendings(

@@ -10,6 +10,7 @@ from rtapipe.alerts.origins import REAL_ORIGINS
 from rtapipe.errors import InputError
 from rtapipe.messages import config, strength
 from rtapipe.model import Database, Row
+from rtapipe.model.lineage import retracted_parent
 from rtapipe.model.vocabulary import INTERNAL_INSTRUMENT
 from rtapipe.settings import Settings
 
@@ -51,15 +52,17 @@ class Publication:
     error: str | None  # why
 
 
-def detections(db: Database, trigger_id: str) -> list[Row]:
+def detections(db: Database, trigger_id: str, since_id: int = 0) -> list[Row]:
     """Those with one trigger id, best first: real, standing, full, significant."""
     rows = db.all(
         """SELECT d.*, COALESCE(a.partial, 0) AS partial, COALESCE(a.is_current, 1) AS is_current,
             e.instrument AS follows_instrument, e.trigger_id AS follows_trigger_id,
             COALESCE(e.is_retracted, 0) AS follows_retracted
         FROM detection d LEFT JOIN analysis a ON a.id = d.analysis_id
-        LEFT JOIN event e ON e.id = a.event_id WHERE d.trigger_id = :id ORDER BY d.id""",
+        LEFT JOIN event e ON e.id = a.event_id
+        WHERE d.trigger_id = :id AND d.id >= :since ORDER BY d.id""",
         id=trigger_id,
+        since=since_id,
     )
     return sorted(
         rows,
@@ -83,38 +86,6 @@ def _bar(detection: Row) -> str | None:
     return "a later analysis did not confirm it" if detection.unconfirmed else None
 
 
-def _retracted_parent(db: Database, trigger_id: str) -> str | None:
-    """A retracted event that led to it, directly or through other detections of ours."""
-    lineage = [trigger_id]
-    for each in lineage:
-        for found in detections(db, each):
-            if found.follows_retracted:
-                return f"{found.follows_instrument} {found.follows_trigger_id}"
-            is_ours = found.follows_instrument == INTERNAL_INSTRUMENT
-            if is_ours and found.follows_trigger_id not in lineage:
-                lineage.append(found.follows_trigger_id)
-    return None
-
-
-def led_to(db: Database, event_id: int) -> list[str]:
-    """The trigger ids of what an event's analyses detected, and of what followed from those."""
-    found: list[str] = []
-    scopes = [f"event {event_id}"]
-    for scope in scopes:
-        for trigger_id, own_event in db.all(
-            """SELECT DISTINCT d.trigger_id, e.id FROM analysis a
-            JOIN detection d ON d.analysis_id = a.id
-            LEFT JOIN event e ON e.trigger_id = d.trigger_id AND e.trigger_group = :ours
-            WHERE a.scope = :scope ORDER BY d.trigger_id""",
-            ours=INTERNAL_INSTRUMENT,
-            scope=scope,
-        ):
-            if trigger_id not in found:
-                found.append(trigger_id)
-                scopes.append(f"event {own_event}")
-    return found
-
-
 def _doubt(detection: Row) -> str | None:
     """Why only a person may publish it."""
     if detection.partial:
@@ -124,10 +95,6 @@ def _doubt(detection: Row) -> str | None:
     return None if detection.origin == "live" else f"its origin is {detection.origin}"
 
 
-def _orphaned(parent: str) -> str:
-    return f"it follows {parent}, which was retracted"
-
-
 def _decisions(db: Database, trigger_id: str) -> list[Row]:
     return db.all("SELECT * FROM publication WHERE trigger_id = :id ORDER BY id", id=trigger_id)
 
@@ -135,7 +102,10 @@ def _decisions(db: Database, trigger_id: str) -> list[Row]:
 def _best(db: Database, trigger_id: str) -> Row:
     if not (found := detections(db, trigger_id)):
         raise InputError(f"no detection has the trigger id {trigger_id!r}")
-    return found[0]
+    # A later alert that sees the same burst does not change the event that it follows.
+    outside = [d for d in found if d.follows_instrument not in (None, INTERNAL_INSTRUMENT)]
+    first = min(outside, key=lambda d: (d.follows_retracted, d.id), default=found[0])
+    return found[0]._replace(**{k: v for k, v in first._asdict().items() if "follows_" in k})
 
 
 def describe(db: Database, trigger_id: str) -> Publication:
@@ -147,11 +117,13 @@ def describe(db: Database, trigger_id: str) -> Publication:
         id=trigger_id,
     )
     is_weighed = state == "published" and decided[-1].despite_retraction
-    parent = None if is_weighed else _retracted_parent(db, trigger_id)
+    parent = None if is_weighed else retracted_parent(db, trigger_id)
     return Publication(
         trigger_id=best.trigger_id,
         state=state,
-        caution=_bar(best) or (parent and _orphaned(parent)) or _doubt(best),
+        caution=_bar(best)
+        or (parent and f"it follows {parent}, which was retracted")
+        or _doubt(best),
         needs_person=state == "waiting"
         or (state == "published" and bool(best.unconfirmed or parent)),
         retracted_parent=parent,
@@ -190,7 +162,7 @@ def approve(
         )
     if now.state == "published" and decided[-1].detection_id == best.id and not now.needs_person:
         raise InputError(f"{trigger_id} is published already")
-    _decide(db, settings, best, "published", who, None, bool(_retracted_parent(db, trigger_id)))
+    _decide(db, settings, best, "published", who, None, bool(retracted_parent(db, trigger_id)))
 
 
 def retract(db: Database, settings: Settings, trigger_id: str, who: str, why: str | None) -> None:
@@ -201,11 +173,11 @@ def retract(db: Database, settings: Settings, trigger_id: str, who: str, why: st
     _decide(db, settings, best, "retracted" if decided else "dismissed", who, why)
 
 
-def chosen_by_rule(db: Database, trigger_id: str) -> Row | None:
-    """The detection that a rule would publish now, if nobody has decided yet."""
-    if _decisions(db, trigger_id) or _retracted_parent(db, trigger_id):
+def chosen_by_rule(db: Database, kin: list[Row]) -> Row | None:
+    """Which of an event's detections a rule would publish now, if nobody has decided yet."""
+    if not kin or _decisions(db, kin[0].trigger_id):
         return None
-    for each in detections(db, trigger_id):
+    for each in kin:
         is_ahead = each.start_us > times.now() + _CLOCK_SKEW
         if not (_bar(each) or _doubt(each) or is_ahead) and db.one(
             """SELECT id FROM publish_rule WHERE enabled = 1 AND detected_by = :name
@@ -214,13 +186,13 @@ def chosen_by_rule(db: Database, trigger_id: str) -> Row | None:
             significance=each.significance,
             age_s=(times.now() - each.stop_us) / times.SECOND,
         ):
-            return each
+            return None if retracted_parent(db, each.trigger_id) else each
     return None
 
 
 def apply_rules(db: Database, settings: Settings, trigger_id: str) -> None:
     """In an exclusive transaction."""
-    if chosen := chosen_by_rule(db, trigger_id):
+    if chosen := chosen_by_rule(db, detections(db, trigger_id)):
         _decide(db, settings, chosen, "published", None)
 
 

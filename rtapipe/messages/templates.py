@@ -67,7 +67,8 @@ def _environment() -> jinja2.Environment:
 
 @functools.lru_cache(maxsize=64)
 def _compile(source: str) -> jinja2.Template:
-    return _environment().from_string(source.removeprefix("\ufeff"))
+    lines = source.removeprefix("\ufeff").splitlines()
+    return _environment().from_string("\n".join(map(str.rstrip, lines)))
 
 
 def check(rule_id: int, source: str) -> None:

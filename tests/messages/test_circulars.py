@@ -109,3 +109,14 @@ def run(job):
         can_publish,
         not can_publish,
     )
+
+
+def test_no_result_is_not_called_no_detection_and_a_retraction_is_in_the_text(sqlite_pipeline):
+    add_finder(sqlite_pipeline)
+    alert(sqlite_pipeline, "LVK", "S1")
+    settle(sqlite_pipeline)
+    found, _ = circulars.drafts(sqlite_pipeline.db, 1)
+    assert found.caution.startswith("there is no result") and "RETRACTED" not in found.body
+    alert(sqlite_pipeline, "LVK", "S1", is_retraction=True)
+    settle(sqlite_pipeline)
+    assert all("WAS RETRACTED" in each.body for each in circulars.drafts(sqlite_pipeline.db, 1))

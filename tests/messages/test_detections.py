@@ -1,6 +1,8 @@
 from rtapipe import times
+from rtapipe.client import publishing
 from rtapipe.job import Detection
 from rtapipe.logic import detections
+from rtapipe.messages import news
 from tests.logic.driver import Driver
 from tests.messages.support import T0, alert, rule, settle
 
@@ -56,3 +58,36 @@ def test_the_pipeline_that_got_a_detection_tells_of_its_loss(pipeline, mail):
     pipeline.sql("UPDATE science_alert SET details = JSON_SET(details, '$.unconfirmed', 1)")
     settle(pipeline)
     assert mail.subjects == ["Not confirmed: near-1 by search"]
+
+
+def test_a_steady_source_costs_no_more_as_its_history_grows(pipeline, monkeypatch):
+    rule(pipeline, "detection")
+    rta, db, reads = Driver(pipeline), pipeline.db, []
+    rta.define("short", inputs=["a"], window_s=10)
+    rta.define("long", inputs=["a"], window_s=1000)
+    rta.observe("night", 0)
+    read = db.all
+
+    def counted(sql, /, **parameters):
+        rows = read(sql, **parameters)
+        reads[-1] += len(rows)
+        return rows
+
+    monkeypatch.setattr(db, "all", counted)
+    for start in range(0, 300, 10):
+        reads.append(0)
+        rta.notify("a", start, start + 10, observation="night")
+        rta.end(*rta.settle(), alerts=[{"time": start, "duration_s": 10, **CRAB}])
+        news.read(db, pipeline.settings, "main")
+    assert reads[-1] == reads[10]
+    assert [db.value(f"SELECT COUNT(*) FROM {each}") for each in ("event", "outbox")] == [1, 1]
+
+
+def test_a_detection_keeps_following_the_event_that_first_led_to_it(sqlite_pipeline):
+    rta = Driver(sqlite_pipeline)
+    rta.define("search", "alert")
+    for instrument, sigma in (("LVK", 6), ("Fermi-GBM", 7)):
+        rta.alert("1", 0, instrument)
+        rta.end(*rta.settle(), alerts=[{"time": 2, "significance": sigma}])
+    [ours] = publishing.publications(rta.db)
+    assert (ours.follows, ours.significance) == ("LVK 1", 7)

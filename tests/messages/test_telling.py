@@ -9,7 +9,7 @@ from aiosmtpd.controller import Controller
 from rtapipe import times
 from rtapipe.client import Pipeline
 from rtapipe.manager import Manager
-from rtapipe.messages.templates import inert
+from rtapipe.messages.templates import fill, inert
 from tests.messages.support import (
     T0,
     Inbox,
@@ -113,6 +113,24 @@ def test_a_flood_is_folded_and_holds_up_no_detection(pipeline, mail):
     assert hasten(pipeline) is None
     assert mail.subjects[4:] == ["27 messages, the latest: Alert: Fermi-GBM g29"]
     assert all(f"GBM g{n}" in mail[-1].get_content() for n in range(3, 30))
+
+
+def test_a_folded_subject_does_not_hide_alerts_behind_a_retraction(sqlite_pipeline, mail):
+    mail.connect(sqlite_pipeline)
+    rule(sqlite_pipeline, "alert", fold_s=3600)
+    for number in range(7):
+        alert(sqlite_pipeline, "LVK", f"S{number}", 1000 * number, **PLACE)
+        settle(sqlite_pipeline)
+    alert(sqlite_pipeline, "LVK", "S0", is_retraction=True)
+    settle(sqlite_pipeline)
+    hasten(sqlite_pipeline)
+    assert mail.subjects[3:] == ["5 messages (4 Alert, 1 Retracted), the latest: Retracted: LVK S0"]
+
+
+def test_a_template_reads_the_same_however_its_lines_end():
+    lines = ["Burst", "{% if true %}", "here", "{% endif %}", "and now"]
+    for end in ("\n", "\r\n", " \t\n", "\r"):
+        assert fill("alert", {}, end.join(lines)) == ("Burst", "here\nand now")
 
 
 def test_a_detection_is_told_and_so_is_its_loss(sqlite_pipeline, mail):
