@@ -3,13 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from rtapipe import times
 from rtapipe.alerts import missions
-from rtapipe.alerts.notice import Notice
 from rtapipe.alerts.statement import YEAR_S
-from rtapipe.errors import InputError
 
 if TYPE_CHECKING:
     from rtapipe.sky.maps import SkyMap
@@ -70,18 +68,6 @@ class Sighting:
     skymap: "SkyMap | None" = None
     is_unmodelled: bool = False
     """A gravitational wave of LVK's `Burst` group, not a merger."""
-
-    @classmethod
-    def of(cls, notice: Notice, skymap: "SkyMap | None" = None) -> Self:
-        if notice.event_time is None:
-            raise InputError(f"the notice of {notice.trigger_id} has no event time")
-        names = ("instrument", "event_time", "notice_type", "role", "far_hz")
-        names_of_place = ("ra_deg", "dec_deg", "error_deg", "radius90_deg")
-        return cls(
-            **{name: getattr(notice, name) for name in (*names, *names_of_place)},
-            skymap=skymap,
-            is_unmodelled=str(notice.details.get("group")).lower() == "burst",
-        )
 
     @cached_property
     def messenger(self) -> str:

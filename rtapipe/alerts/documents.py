@@ -3,6 +3,7 @@
 import binascii
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from rtapipe.alerts import missions
@@ -126,13 +127,28 @@ def _lvk(document: dict[str, Any]) -> Statement:
     return stated
 
 
+def _classic_type(sender: str, schema: str, text: Callable[[str], str]) -> str | None:
+    """SVOM's and MAXI's JSON only implies the kinds that their VOEvents name."""
+    match sender, schema.removesuffix(".schema.json"):
+        case "SVOM-GRM", "trigger":
+            return "trigger"
+        case "SVOM-ECLAIRs", "trigger" if text("alert_type") == "initial":
+            return "catalog" if text("event_name") else "wakeup"
+        case "SVOM-ECLAIRs", "trigger":
+            return {"accepted": "slewing", "rejected": "not_slewing"}.get(text("slew_status"))
+        case "MAXI-GSC", "gsc.known":
+            return "known_source"
+        case "MAXI-GSC", "gsc.unknown":
+            return "unknown_source"
+    return None
+
+
 def _gcn(document: dict[str, Any]) -> Statement:
     def text(*names: str) -> str:
         return next(filter(None, (_text(document.get(name)) for name in names)), "")
 
     # Such as .../gcn/notices/einstein_probe/wxt/alert.schema.json
     *folders, schema = text("$schema").partition("/notices/")[2].split("/")
-    schema = schema.partition(".")[0]
     folders = [] if folders == ["core"] else folders
     mission = text("mission") or "".join(folders[:1])
     sender = missions.instrument_name(mission, text("instrument") or "".join(folders[1:2]))
@@ -147,10 +163,11 @@ def _gcn(document: dict[str, Any]) -> Statement:
     if not trigger_id:
         raise InputError("not a notice: the JSON has neither an id nor a time")
     is_retraction = text("alert_type").lower() == "retraction"
-    notice_type = "retraction" if is_retraction else text("subtype", "pipeline", "alert_type")
+    notice_type = text("subtype", "pipeline") or _classic_type(sender, schema, text)
+    notice_type = "retraction" if is_retraction else notice_type or text("alert_type")
     stated = Statement(
         format="json",
-        kind=missions.kind_named(sender, notice_type or schema),
+        kind=missions.kind_named(sender, notice_type or schema.partition(".")[0]),
         trigger_id=trigger_id,
         event_time=event_time,
         issued_at=instant(text("alert_datetime")),

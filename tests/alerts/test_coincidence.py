@@ -9,19 +9,25 @@ from rtapipe.sky import separation_deg
 from rtapipe.sky.maps import SkyMap
 
 
-def later(sighting, seconds, **changes):
-    moved = sighting.event_time + times.micros(seconds)
-    return dataclasses.replace(sighting, event_time=moved, **changes)
+def sighting(notice, skymap=None):
+    names = {field.name for field in dataclasses.fields(Sighting)} & set(notice.__slots__)
+    stated = {name: getattr(notice, name) for name in names}
+    return Sighting(**stated, skymap=skymap, is_unmodelled=notice.details.get("group") == "Burst")
+
+
+def later(seen, seconds, **changes):
+    moved = seen.event_time + times.micros(seconds)
+    return dataclasses.replace(seen, event_time=moved, **changes)
 
 
 @pytest.fixture
 def wave(real):
-    return Sighting.of(real("gw170817_lvc_initial"))
+    return sighting(real("gw170817_lvc_initial"))
 
 
 @pytest.fixture
 def burst(real):
-    return Sighting.of(real("grb170817a_gbm_gnd"))
+    return sighting(real("grb170817a_gbm_gnd"))
 
 
 def test_grb_170817a_links_by_time_before_the_map_arrives(wave, burst):
@@ -54,7 +60,7 @@ def test_windows_depend_on_the_kind_of_wave(real, wave, burst):
     assert coincidence(wave, later(burst, 3.1)) is None
     assert coincidence(wave, later(burst, -3.1)) is None
     assert coincidence(wave, later(burst, 8, notice_type="subthreshold"))
-    unmodelled = Sighting.of(real("s230528ay_preliminary"))
+    unmodelled = sighting(real("s230528ay_preliminary"))
     partner = Sighting(instrument="Swift-BAT", event_time=unmodelled.event_time)
     assert coincidence(unmodelled, later(partner, LONGEST_WINDOW_S))
     assert coincidence(unmodelled, later(partner, LONGEST_WINDOW_S + 1)) is None
@@ -68,13 +74,13 @@ def test_a_test_never_links_to_a_real_event(wave, burst):
     "other", ["gbm_flt", "gbm_gnd", "gbm_fin", "agile_mcal", "integral_spiacs"]
 )
 def test_all_that_saw_grb_190530a_link(real, other):
-    lat = Sighting.of(real("grb190530a_lat_offline"))
-    assert coincidence(lat, Sighting.of(real(f"grb190530a_{other}"))).chance_probability < 0.002
-    assert coincidence(lat, Sighting.of(real("integral_weak_8289"))) is None
+    lat = sighting(real("grb190530a_lat_offline"))
+    assert coincidence(lat, sighting(real(f"grb190530a_{other}"))).chance_probability < 0.002
+    assert coincidence(lat, sighting(real("integral_weak_8289"))) is None
 
 
 def test_our_own_detection_links_within_the_tail_of_gbms_error(real):
-    final = Sighting.of(real("grb190530a_gbm_fin"))
+    final = sighting(real("grb190530a_gbm_fin"))
     ours = Sighting(instrument="ours", event_time=final.event_time, ra_deg=116.92, error_deg=0.1)
     assert coincidence(final, later(ours, 1, dec_deg=33.95 + 15)).sky_overlap > 1
     assert coincidence(final, later(ours, 1, dec_deg=33.95 + 30)) is None

@@ -8,7 +8,7 @@ from pathlib import Path
 import fastavro
 import pytest
 
-from rtapipe import alerts
+from rtapipe import alerts, times
 from rtapipe.alerts import copies
 from rtapipe.client import events, received
 from tests.alerts.test_rules import gcn, voevent
@@ -190,3 +190,43 @@ def test_citations_reach_no_other_authority_or_origin_and_end(pipeline):
     store(pipeline, cited("c", "supersedes", "d").raw, cited("d", "supersedes", "c").raw)
     *apart, one, other = stored(pipeline, "trigger_id")
     assert apart == [("a",), ("b",), ("e",), ("f",)] and one == other
+
+
+def as_json(notice, schema, **fields):
+    return gcn(
+        **{"$schema": f"https://gcn.nasa.gov/schema/main/gcn/notices/{schema}.schema.json"},
+        **dict(zip(("mission", "instrument"), notice.instrument.split("-"), strict=True)),
+        id=[notice.trigger_id],
+        trigger_time=times.iso(notice.event_time),
+        alert_datetime=times.iso(notice.issued_at),
+        ra=notice.ra_deg,
+        dec=notice.dec_deg,
+        ra_dec_error=notice.error_deg,
+        **{"alert_type": "initial"} | fields,
+    )
+
+
+SLEWING, WAKEUP = "svom_sb26022501_eclairs_slewing", "svom_sb26022501_eclairs_wakeup"
+
+
+@pytest.mark.parametrize(
+    ("source", "schema", "fields"),
+    [
+        (["svom_sb26020402_grm"], "svom/trigger", {}),
+        ([WAKEUP], "svom/trigger", {"slew_status": "not_requested"}),
+        ([WAKEUP, '"202"', '"203"'], "svom/trigger", {"event_name": ["Crab"]}),
+        ([SLEWING], "svom/trigger", {"alert_type": "update", "slew_status": "accepted"}),
+        (
+            [SLEWING, '"204"', '"205"'],
+            "svom/trigger",
+            {"alert_type": "update", "slew_status": "rejected"},
+        ),
+        ([WAKEUP, '"202"', '"134"'], "maxi/gsc.unknown", {}),
+        ([WAKEUP, '"202"', '"135"'], "maxi/gsc.known", {}),
+    ],
+)
+def test_svom_and_maxi_name_a_notice_alike_in_json(sqlite_pipeline, real, source, schema, fields):
+    notice = real(*source)
+    twin = as_json(notice, schema, **fields)
+    assert store(sqlite_pipeline, twin.raw, notice.raw) == ["stored", "copies"]
+    assert stored(sqlite_pipeline, "notice_type") == [(notice.notice_type,)]
