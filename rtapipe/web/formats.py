@@ -1,6 +1,7 @@
 """Numbers, times and names as people read them."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -124,6 +125,16 @@ def position(place: dict[str, Any]) -> str:
     return f"{place['ra_deg']:.3f}°, {place['dec_deg']:+.3f}°"
 
 
+def commands(text: str) -> list[str]:
+    """Prose and our commands, by turns. A tool's error may hold backticks of its own.
+
+    >>> commands("Cannot open `x'. `rtapipe retry 1` runs it again.")
+    ["Cannot open `x'. ", 'rtapipe retry 1', ' runs it again.']
+    """
+    return re.split(r"`(rtapipe [^`]*)`", text)
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (utc, duration, between, ago, show, sigma, position, counted)
+    each.__name__: each
+    for each in (utc, duration, between, ago, show, sigma, position, counted, commands)
 }

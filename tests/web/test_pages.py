@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from rtapipe import sky
 from rtapipe.client import Pipeline, accounts
 from rtapipe.errors import UnavailableError
-from tests.support import free_port
+from tests.support import free_port, rtapipe
 from tests.web.support import KAFKA, MARKUP, TIME, add_event, alert, configure, served
 
 
@@ -43,6 +43,7 @@ def test_an_empty_pipeline_has_every_page(web):
         "/api/analyses?state=done",
         "/api/analyses?typ=map",
         "/api/events?limit=0",
+        "/api/events?trigger=G1",
     ):
         assert web.viewer.get(address).status_code == 422
 
@@ -286,6 +287,45 @@ def test_a_feed_that_never_started_and_data_that_never_came_are_shown(
             ("events", 0),
             ("rates", 60),
         ]
+
+
+def test_a_detection_asks_for_a_person_before_events_that_only_wait(web):
+    configure(web.pipeline)
+    web.pipeline.notify("events", "2017-08-17", "2017-08-18")
+    alert(web.pipeline, "bright")
+    for number in range(5):
+        alert(web.pipeline, f"bright{number}", "2040-01-01")
+    web.work()
+    asked = web.get("/api/overview")["to_acknowledge"]
+    assert [each["verdict"]["code"] for each in asked] == ["detected"] * 2 + ["waiting"] * 3
+    assert [each["id"] for each in web.get("/api/events", trigger_id="BRIGHT")["items"]] == [1]
+    home, unsent = web.pipeline.own.home, "not published: no [messages.kafka]"
+    for command in (("event", "bright"), ("notice", "list")):
+        assert unsent in rtapipe(*command, cwd=home).stdout
+
+
+def test_a_file_far_from_its_observation_is_named_and_makes_no_hole(web):
+    configure(web.pipeline)
+    web.pipeline.sql(
+        """INSERT INTO analysis_type (name, science_tool, starts_on, window_s)
+        VALUES ('monitor', 'own', 'data', 86400);
+        INSERT INTO analysis_type_input (analysis_type, data_type) VALUES ('monitor', 'events')"""
+    )
+    web.pipeline.begin_observation("run", "2017-08-17", tstop="2017-08-18")
+    for year, uri in ((2017, "/good.fits"), (2016, "/glitch.fits")):
+        web.pipeline.notify("events", f"{year}-08-17", f"{year}-08-18", uri, observation="run")
+    web.work()
+    assert web.get("/api/observations/1")["timeline"]["lanes"][0]["holes"] == 0
+    assert "(/glitch.fits)" in web.get("/monitoring")
+
+
+def test_what_is_known_of_unusual_events(web):
+    web.db.update("event", [add_event(web.db, "emptied")], notices=0)
+    test = add_event(web.db, "test", is_test=True)
+    assert [each.trigger_id for each in web.pipeline.status().events] == ["test"]
+    sky_map = web.db.insert("sky_map", uri="https://maps.test/1", uri_digest="1", state="remote")
+    web.db.update("event", [test], sky_map_id=sky_map)
+    assert "Its sky map has not been fetched" in web.get(f"/events/{test}")
 
 
 def test_each_pipeline_has_its_own_pages_and_one_that_is_away_stops_no_other(sqlite_pipeline):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
 
 from rtapipe.client import circulars, publishing
 from rtapipe.logic.agenda import observation_scope
@@ -37,12 +38,18 @@ def home(pipeline: Opened, status: Health) -> Json:
     return Json(overview.detail(pipeline, status))
 
 
+class EventFilters(BaseModel, extra="forbid"):  # a misspelt filter must not select everything
+    limit: Limit = 20
+    before: Before = None
+    search: str = ""
+    trigger_id: str | None = None
+    pipeline: PipelineName = None
+
+
 @router.get("/events")
-def event_list(
-    pipeline: Opened, limit: Limit = 20, before: Before = None, search: str = ""
-) -> Json:
+def event_list(pipeline: Opened, filters: Annotated[EventFilters, Query()]) -> Json:
     """Events with their verdicts, newest first. `search` is part of a trigger id or a sender."""
-    return Json(events.listing(pipeline, limit, before, search))
+    return Json(events.listing(pipeline, **filters.model_dump(exclude={"pipeline"})))
 
 
 @router.get("/events/{id}")

@@ -75,17 +75,15 @@ export function graticule(centre, reach, project) {
     ),
     ...parallels.map((lat) => steps(west, east, 90).map((lon) => [lon, lat])),
   ];
-  const [row, column] = reach
-    ? [
-        centre[1] - 0.9 * reach,
-        centre[0] + Math.min((1.15 * reach) / Math.cos(centre[1] * RADIAN), 90),
-      ]
-    : [0, east];
+  const row = reach ? centre[1] - 0.9 * reach : 0;
+  // Inside even a square plot, or a label would lose its minus sign.
+  const column = (lat) =>
+    reach ? centre[0] + Math.min((0.92 * reach) / Math.cos(lat * RADIAN), 90) : east;
   const labels = [
     ...meridians.map((lon) => [project([lon, row]), (lon + 720) % 360]),
     ...parallels
       .filter((lat) => Math.abs(lat) < 90 && (reach || lat))
-      .map((lat) => [project([column, lat]), lat]),
+      .map((lat) => [project([column(lat), lat]), lat]),
   ];
   const text = labels.map(([, angle]) => `${Number(angle.toFixed(2))}°`);
   const [x, y] = [0, 1].map((i) => labels.map(([point]) => point[i]));

@@ -14,15 +14,23 @@ _MOST_NOTICES = 200
 _WAITS = ("data", "position", "sky_map", "length", "retry", "slot", "running", "parent")
 
 
-def listing(pipeline: Pipeline, limit: int, before: int | None = None, search: str = "") -> Record:
+def listing(
+    pipeline: Pipeline,
+    limit: int,
+    before: int | None = None,
+    search: str = "",
+    trigger_id: str | None = None,
+) -> Record:
     """In order of arrival, newest first."""
     text = search.strip().replace("!", "!!").replace("%", "!%").replace("_", "!_")
     matches = "AND (trigger_id LIKE :text ESCAPE '!' OR instrument LIKE :text ESCAPE '!')"
     rows = pipeline.db.all(
         f"""SELECT * FROM event WHERE id < :before AND notices > 0 {matches if text else ""}
+        {"" if trigger_id is None else "AND trigger_id = :trigger_id"}
         ORDER BY id DESC LIMIT {limit + 1}""",
         before=before or LARGEST_ID,
         text=f"%{text}%",
+        trigger_id=trigger_id and trigger_id.strip(),
     )
     return paged(summaries(pipeline, rows), limit)
 

@@ -25,7 +25,8 @@ def detail(pipeline: Pipeline, status: Status) -> Record:
     db = pipeline.db
     jobs = db.all(
         """SELECT a.id, a.analysis_type, a.state, a.queue, a.trigger_id, a.observation, a.origin,
-            j.host, j.slurm_id, j.started_us FROM analysis a JOIN job j ON j.id = a.job_id
+            e.is_test, j.host, j.slurm_id, j.started_us
+        FROM analysis a JOIN job j ON j.id = a.job_id LEFT JOIN event e ON e.id = a.event_id
         WHERE a.state IN ('running', 'suspended') ORDER BY j.started_us LIMIT 200"""
     )
     return {
@@ -37,7 +38,7 @@ def detail(pipeline: Pipeline, status: Status) -> Record:
         "data": status.data,
         "unreadable": status.unreadable,
         "unfetched_maps": status.unfetched_maps,
-        "set_aside": records(db.all("SELECT * FROM set_aside ORDER BY id DESC LIMIT 50")),
+        "set_aside": status.set_aside,
     }
 
 

@@ -58,9 +58,9 @@ def timeline(db: Database, observation: Row | None) -> Record | None:
         ORDER BY start_us DESC LIMIT {most}"""
     spans = [db.all(sql, id=track.id) for track in tracks]
     start, stop = min(t.start_us for t in tracks), max(t.stop_us for t in tracks)
-    if observation:
-        start, stop = min(start, observation.start_us), max(stop, observation.stop_us or stop)
-    start = max([start, *(rows[-1].start_us for rows in spans if len(rows) == most)])
+    if observation:  # what lies outside it is not missed, however far away a file claims to be
+        start, stop = observation.start_us, observation.stop_us or max(stop, observation.start_us)
+    start = min(max([start, *(rows[-1].start_us for rows in spans if len(rows) == most)]), stop)
     bad = db.all(
         """SELECT * FROM known_bad_time WHERE stop_us > :start AND start_us < :stop
         AND COALESCE(observation_id, :id) = :id""",

@@ -11,7 +11,7 @@ from rtapipe.web.views.records import Record, paged, record, records
 from rtapipe.web.views.verdict import trials
 
 _SHOWN, _ASKED = 8, 5
-_LOOKED_AT = 2000  # events, for those that nobody has acknowledged
+_LOOKED_AT = 2000  # events and detections, for those that nobody has acknowledged
 
 
 def detail(pipeline: Pipeline, status: Status) -> Record:
@@ -39,7 +39,7 @@ def _strongest(db: Database, rows: list[Row]) -> list[Record]:
 
 
 def _unacknowledged(pipeline: Pipeline) -> Record:
-    """Real events of the last week that we found or followed, and that still stand."""
+    """Real events of the last week that we found or followed, and that stand; detections first."""
     db = pipeline.db
     rows = db.all(
         """SELECT * FROM event e WHERE id >= :first AND received_us > :since AND notices > 0
@@ -52,6 +52,10 @@ def _unacknowledged(pipeline: Pipeline) -> Record:
         first=db.next_id("event") - _LOOKED_AT,
         since=times.now() - 7 * times.DAY,
     )
+    sql = """SELECT a.event_id FROM detection d JOIN analysis a ON a.id = d.analysis_id + 0
+        WHERE d.id >= :first AND d.unconfirmed = 0"""
+    found = set(db.column(sql, first=db.next_id("detection") - _LOOKED_AT))
+    rows.sort(key=lambda row: not (row.detected_by or row.id in found))
     return {
         "to_acknowledge": events.summaries(pipeline, rows[:_ASKED]),
         "unacknowledged": len(rows),
