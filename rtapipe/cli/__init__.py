@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from rtapipe.cli import commands, options
+from rtapipe.cli.output import cell
 from rtapipe.errors import RtapipeError
 
 _TOPICS = {
@@ -55,7 +56,7 @@ def main() -> None:
     try:
         build_app()(prog_name="rtapipe")
     except RtapipeError as error:
-        sys.exit(f"rtapipe: {error}")
+        sys.exit(cell(f"rtapipe: {error}"))
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        sys.exit(f"rtapipe: {cause}")
+        sys.exit(cell(f"rtapipe: {cause}"))

@@ -1,9 +1,12 @@
 """What `check` adds to the client's checks: the settings of the packages above the client."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from rtapipe.client import Finding, Pipeline, inputs
 from rtapipe.errors import RtapipeError
+from rtapipe.feeds.settings import Feeds, FolderSettings
+from rtapipe.settings import local_path
 
 
 def findings(pipeline: Pipeline) -> Iterator[Finding]:
@@ -20,11 +23,20 @@ def findings(pipeline: Pipeline) -> Iterator[Finding]:
             problems = [str(error)]
         for problem in dict.fromkeys(each.removeprefix(f"{file}: ") for each in problems):
             yield Finding("mistake", file, problem, f"correct its [{section}] table")
+    with suppress(RtapipeError):  # reported above
+        yield from _absent_folders(pipeline)
+
+
+def _absent_folders(pipeline: Pipeline) -> Iterator[Finding]:
+    """A feed waits for its folder, which may yet be mounted."""
+    for name, feed in Feeds(pipeline.settings).of(pipeline.own.name).items():
+        folder = isinstance(feed, FolderSettings) and local_path(feed.path, pipeline.own.home)
+        if folder and not folder.is_dir():
+            remedy = "make it, or correct `path`"
+            yield Finding("warning", f"feed {name}", f"there is no folder {folder}", remedy)
 
 
 def _feeds(pipeline: Pipeline) -> list[str]:
-    from rtapipe.feeds.settings import Feeds
-
     for feed in Feeds(pipeline.settings).of(pipeline.own.name).values():
         feed.check()
         if data_type := getattr(feed, "data_type", None):

@@ -114,6 +114,7 @@ def _failures(status: Status) -> Check:
 def _set_aside(status: Status) -> Check:
     if status.set_aside:
         value = counted(status.set_aside_count, "row")
+        value += f", {status.unreadable_count:,} unreadable" if status.unreadable else ""
         return Check("Set aside", "warning", value, status.set_aside[0].reason)
     if status.unreadable:
         latest = status.unreadable[0]

@@ -25,6 +25,13 @@ def is_set_up(settings: Settings) -> bool:
         return False
 
 
+def state_text(found: Publication, settings: Settings) -> str:
+    """With no broker, a notice waits for nobody."""
+    if found.state == "waiting" and not is_set_up(settings):
+        return "not published: no [messages.kafka]"
+    return found.state
+
+
 def publications(
     db: Database, *, needing_person: bool = False, last: int = 50
 ) -> list[Publication]:

@@ -157,6 +157,8 @@ def _explain(db: Database, statement: str, message: str) -> str:
     if "foreign key" in message.lower():
         problem = table is not None and _unknown_name(db, statement, table.name)
         return problem or f"other rows depend on this one, or it names none: {message}"
+    if table is not None and message.startswith(("UNIQUE constraint", "Duplicate entry")):
+        return f"{table.name} has such a row already ({message})"
     if missing := _NO_TABLE.match(message):
         known = [*metadata.tables, *(view.name for view in VIEWS)]
         if (name := missing[1] or missing[2]).lower() in known:

@@ -120,10 +120,7 @@ def read(db: Database) -> Status:
         stuck=stuck,
         stuck_error=stuck_error,
         set_aside_count=db.value("SELECT COUNT(*) FROM set_aside"),
-        set_aside=[
-            SetAside(row.kind, row.row_id, row.reason, times.to_datetime(row.at_us))
-            for row in db.all(f"SELECT * FROM set_aside ORDER BY id DESC LIMIT {_SHOWN}")
-        ],
+        set_aside=_set_aside(db),
         events=[
             Event(
                 row.instrument,
@@ -134,7 +131,7 @@ def read(db: Database) -> Status:
                 bool(row.is_retracted),
                 bool(row.unconfirmed),
             )
-            for row in db.all("SELECT * FROM event ORDER BY id DESC LIMIT 5")
+            for row in db.all("SELECT * FROM event WHERE notices > 0 ORDER BY id DESC LIMIT 5")
         ],
         unreadable_count=db.value("SELECT COUNT(*) FROM unreadable_notice")
         + db.value("SELECT COUNT(*) FROM feed_file WHERE failed_us > 0"),
@@ -159,6 +156,16 @@ def _heartbeat(row: Row) -> Heartbeat:
     if age >= SILENCE_S and row.name != "manager":
         detail["warning"] = "its heartbeat has stopped"
     return Heartbeat(row.name, age < SILENCE_S and not is_down, age, detail)
+
+
+def _set_aside(db: Database) -> list[SetAside]:
+    sql = f"""SELECT s.kind, s.row_id, s.reason, s.at_us, n.uri FROM set_aside s
+        LEFT JOIN data_notification n ON n.id = s.row_id AND s.kind = 'data_notification'
+        ORDER BY s.id DESC LIMIT {_SHOWN}"""
+    return [
+        SetAside(table, row_id, f"{reason} ({uri})" if uri else reason, times.to_datetime(at))
+        for table, row_id, reason, at, uri in db.all(sql)
+    ]
 
 
 def _unreadable(db: Database) -> list[Unreadable]:

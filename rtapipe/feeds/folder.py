@@ -58,6 +58,7 @@ class Watcher:
         self._unreadable: set[str] = set()
         self._settling: dict[str, tuple[Stamp, float]] = {}
         self._to_revisit: list[str] = []
+        feed.readings = lambda: {"unreadable": len(self._unreadable)}
 
     async def complete_files(self) -> AsyncIterator[list[Found]]:
         sql = "SELECT * FROM feed_file WHERE feed = :feed"
@@ -137,7 +138,7 @@ class Watcher:
         for each in files:
             self._done[each.path] = each.stamp
             self._unreadable.discard(each.path)
-            self._feed.counts["unreadable" if each.error else "files"] += 1
+            self._feed.counts["files"] += not each.error
             if each.error:
                 self._unreadable.add(each.path)
                 log.warning("%s", each.error)

@@ -287,6 +287,18 @@ def test_check_reads_the_other_settings(ready, table, words):
     assert words in finding["problem"]
 
 
+def test_check_warns_of_a_watched_folder_that_is_not_there(ready):
+    with Path("rtapipe.toml").open("a") as file:
+        file.write('[feeds.drop]\nkind = "folder"\ndata_type = "gbm_n5"\npath = "drop"')
+    assert "there is no folder" in ready("check")
+    Path("drop").mkdir()
+    assert ready.json("check") == []
+
+
+def test_an_error_cannot_steer_the_terminal(ready):
+    assert "?[2J" in ready.refusal("alert", "add", "\x1b[2J.xml")
+
+
 def test_check_finds_a_message_for_nobody(ready):
     ready("sql", stdin=b"INSERT INTO message_rule (topic, recipient) VALUES ('alert', 'team')")
     ready.refusal("check")

@@ -33,6 +33,7 @@ BAD = [
     ("INSERT INTO data_type (name) VALUES (\u2018a\u2019)", "a left single quotation mark"),
     (NOTE.format("2024-03-01, 2024-03-02"), "'2020' is not an ISO time"),
     ("CREATE TABLE mine (a INT); nonsense", "line 2"),
+    ("INSERT INTO instrument (name) VALUES ('lvk')", "instrument has such a row already"),
 ]
 
 

@@ -71,6 +71,7 @@ def test_unreadable_files_are_shown_and_read_again_when_they_change(pipeline):
         (folder / "cut.fit").write_bytes(whole)
         assert wait_for(lambda: notified(pipeline)) == [("cut.fit", "01", 0)]
         assert pipeline.status().unreadable_count == 1
+        wait_for(lambda: [f.detail.get("unreadable") for f in pipeline.status().feeds] == [1])
         (folder / os.fsdecode(b"caf\xe9.csv")).unlink()
         wait_for(lambda: not pipeline.status().unreadable)
 

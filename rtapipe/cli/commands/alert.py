@@ -45,7 +45,7 @@ def add(
             verb = "Stored" if row["id"] else "Already had"
             print(cell(f"{verb} {row['instrument']} {row['trigger_id']}."))
     if failed := [f"{url}: {problem}" for url, problem in problems.items() if problem]:
-        raise UnavailableError(cell("stored, but not fetched: " + "\n".join(failed)))
+        raise UnavailableError("stored, but not fetched: " + "\n".join(failed))
 
 
 @alert.command()

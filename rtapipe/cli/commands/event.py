@@ -11,6 +11,7 @@ from rtapipe.errors import InputError, RtapipeError
 if TYPE_CHECKING:
     from rtapipe.client.events import Report
     from rtapipe.messages.publishing import Publication
+    from rtapipe.settings import Settings
 
 app = typer.Typer()
 
@@ -30,10 +31,14 @@ def event(
 
     with open_pipeline(config, name) as pipeline:
         report = events.report(pipeline.db, events.find(pipeline.db, trigger_id, instrument))
-    (print_json if as_json else _print_report)(report)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report, pipeline.settings)
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: "Report", settings: "Settings") -> None:
+    from rtapipe.client.publishing import state_text
     from rtapipe.messages.templates import marking
 
     ending = ", RETRACTED" * report.is_retracted + ", NOT CONFIRMED" * report.unconfirmed
@@ -50,7 +55,7 @@ def _print_report(report: "Report") -> None:
     print_table(("", ""), facts.items())
     print()
     for found in report.detections:
-        _print_detection(found)
+        _print_detection(found, state_text(found, settings))
     if report.links:
         print_table(
             ("linked to", "delay (s)", "sky overlap", "chance", "joint FAR (Hz)"),
@@ -79,7 +84,7 @@ def _print_report(report: "Report") -> None:
         print(f"{cell(each.instrument)} observed {each.probability:.0%} of it within a day.")
 
 
-def _print_detection(found: "Publication") -> None:
+def _print_detection(found: "Publication", state: str) -> None:
     print(cell(f"Our detection {found.trigger_id}{', NOT CONFIRMED' * found.unconfirmed}"))
     facts = {
         "detected by": found.detected_by,
@@ -89,7 +94,7 @@ def _print_detection(found: "Publication") -> None:
         "strength": found.strength,
         "RA, Dec (deg)": _place(found.ra_deg, found.dec_deg),
         "known source": found.name,
-        "our notice": found.state + f" ({found.caution})" * bool(found.caution),
+        "our notice": state + f" ({found.caution})" * bool(found.caution),
     }
     print_table(("", ""), [fact for fact in facts.items() if fact[1] is not None])
     print()

@@ -36,7 +36,9 @@ def list_notices(
         who = (each.decisions[-1].decided_by or "a rule") if each.decisions else None
         delay = each.undelivered and f"not yet delivered: {each.error or 'queued'}"
         facts = each.trigger_id, each.time, each.detected_by, each.strength
-        rows.append((*facts, each.state, who, delay or each.caution))
+        rows.append(
+            (*facts, publishing.state_text(each, pipeline.settings), who, delay or each.caution)
+        )
     heads = "trigger id", "time (UTC)", "detected by", "strength", "state", "by", "note"
     print_table(heads, rows)
 
