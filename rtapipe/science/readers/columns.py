@@ -51,6 +51,9 @@ class Columns:
             raise InputError(f"{path} is not FITS, HDF5 or a table in UTF-8 text") from None
         self.names, self._separator, first = self._find_header(lines, is_header)
         del lines[:first]
+        below = lines[0] if lines and not _DATA.match(lines[0]) else ""
+        _, units = next(self._split([below.lstrip("# ")], self._separator))
+        self.units = units if len(units) == len(self.names) else [""] * len(self.names)
         self._lines: Sequence[int] = range(first + 1, first + 1 + len(lines))
         cells = self._plain_cells(lines)
         self._cells = self._untidy_cells(lines) if cells is None else cells

@@ -1,7 +1,8 @@
 """Light curves in CSV, and AGILE's ratemeters, photon lists and aperture photometry."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -35,6 +36,9 @@ _ROLES = {
     "exposure": "exposure livetime",
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
+# As in counts/s, counts per second, counts_s, counts s^-1 and Hz.
+_PER_SECOND = re.compile(r"(/|per.?|s_)s(ec\w*)?\b|\bs(ec\w*)?[\^*({]*[-\u2212⁻][1¹]|\bhz\b")
+_NOT_SECONDS = {"ns", "us", "µs", "ms", "msec", "ks", "min", "h", "d", "day", "days"}
 _YEAR = 366 * times.DAY
 _PHOTON_COLUMNS, _PHOTOMETRY_COLUMNS = 8, 4
 
@@ -55,15 +59,17 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[a-z]+", name.lower())
 
 
-def _roles(names: list[str]) -> dict[str, list[int]]:
+def _roles(names: list[str], units: Sequence[str] = ()) -> dict[str, list[int]]:
     """The columns that play each role. `MET`, `time_utc` and `Time (s)` are all times."""
     roles: dict[str, list[int]] = {}
-    for column, name in enumerate(names):
+    for column, (name, unit) in enumerate(zip_longest(names, units, fillvalue="")):
         words = _words(name)
         core = "".join(word for word in words if word not in _FILLERS)
         role = _ROLE_OF.get(core) if core or not {"utc", *_CLOCKS} & {*words} else "time"
-        if role == "counts" and re.search(r"(/|per.?)s(ec\w*)?\b", name.lower()):
+        if role in ("counts", "rate") and _PER_SECOND.search(f"{name} {unit}".lower()):
             role = "rate"
+        elif role == "rate" and "bin" in words + _words(unit):
+            role = "counts"
         if role:
             roles.setdefault(role, []).append(column)
     return roles
@@ -71,7 +77,7 @@ def _roles(names: list[str]) -> dict[str, list[int]]:
 
 def _columns(table: Columns) -> dict[str, int]:
     """One column for each role. A time may be spelt twice, but two counts are two light curves."""
-    roles = _roles(table.names)
+    roles = _roles(table.names, table.units)
     if len(roles.get("time", ())) > 1:
         table.join_date_and_time(*roles["time"][:2])
     signal = "counts" if "counts" in roles else "rate"
@@ -95,6 +101,7 @@ def _light_curve(table: Columns) -> CountFile:
     roles = _columns(table)
     first = roles["start" if "start" in roles else "time"]
     clock = next((_CLOCKS[word] for word in _words(table.names[first]) if word in _CLOCKS), None)
+    _refuse_other_units(table, roles, clock)
     starts = _instants(table, first, clock)
     order = starts.argsort(kind="stable")
     starts = starts[order]
@@ -110,6 +117,8 @@ def _light_curve(table: Columns) -> CountFile:
     elif "width" in roles:
         exposure = np.nan_to_num(column("width"))
         stops = starts + np.rint(exposure * times.SECOND).astype(np.int64)
+        if clock == "mjd" and exposure.sum() * times.DAY < 3 * np.ptp(starts):
+            raise InputError(f"{table.path} seems to give widths in days: write seconds")
     else:
         stops, exposure = _bins_from_spacing(table, starts)
     if (backwards := np.flatnonzero(stops <= starts)).size:
@@ -117,6 +126,14 @@ def _light_curve(table: Columns) -> CountFile:
     exposure = column("exposure") if "exposure" in roles else exposure
     counts = column("counts") if "counts" in roles else column("rate") * exposure
     return _counts(table, Bins(starts, stops, counts, exposure))
+
+
+def _refuse_other_units(table: Columns, roles: dict[str, int], clock: str | None) -> None:
+    for role, place in roles.items():
+        unit = table.units[place].strip("[()]")
+        is_mjd = clock == "mjd" and role in ("start", "time", "stop")
+        if unit in _NOT_SECONDS and not (is_mjd or table.has_dates(place)):
+            raise InputError(f"{table.path} has {table.names[place]} in {unit}: write seconds")
 
 
 def _instants(table: Columns, column: int, clock: str | None) -> Any:
