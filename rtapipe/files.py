@@ -1,7 +1,8 @@
-"""Opening data files, plain or gzipped."""
+"""Opening data files, plain or gzipped, and writing them whole."""
 
 import stat
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,6 +52,14 @@ def unpacking(name: str | Path, file: BinaryIO) -> Iterator[BinaryIO]:
         raise InputError(f"{name} is truncated: its gzip stream ends early") from None
     except (igzip.BadGzipFile, isal_zlib.IsalError) as error:  # type: ignore[misc]
         raise InputError(f"{name} is a damaged gzip file: {error}") from None
+
+
+def publish(path: Path, contents: bytes) -> Path:
+    """A file that a watcher may pick up must appear whole, even if two write it at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{uuid.uuid4().hex}.part")
+    part.write_bytes(contents)
+    return part.replace(path)
 
 
 def _not_empty(path: str | Path, file: BinaryIO) -> BinaryIO:

@@ -8,11 +8,11 @@ from rtapipe import times
 from rtapipe.job import Job
 from rtapipe.science.cherenkov.counts import Total
 from rtapipe.science.cherenkov.flares import brightest_stretch
-from rtapipe.science.cherenkov.parameters import OnOffParameters, Plotting
-from rtapipe.science.cherenkov.plots import plot_curves
+from rtapipe.science.cherenkov.parameters import OnOffParameters
 from rtapipe.science.cherenkov.reader import ReadEvents, Stack
 from rtapipe.science.cherenkov.regions import CountRegions
 from rtapipe.science.cherenkov.reports import alert_at_position, report
+from rtapipe.science.plots import Plotting, plot_curves
 from rtapipe.stream import Graph
 
 

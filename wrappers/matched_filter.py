@@ -11,11 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from rtapipe import intervals, times
 from rtapipe.job import Job
 from rtapipe.science.deliveries import Detector, by_detector
-from rtapipe.science.mergers.coincidence import Candidate, candidates, merged
+from rtapipe.science.mergers.coincidence import Candidate, candidates
 from rtapipe.science.mergers.filtering import MatchedFilter, reach_s
 from rtapipe.science.mergers.templates import Template, read_bank
 from rtapipe.science.readers import StrainFile
-from rtapipe.series import Series
+from rtapipe.series import Events, Series
 from rtapipe.stream import Graph
 
 _MOST_LISTED = 100
@@ -44,7 +44,7 @@ def run(job: Job) -> dict[str, Any]:
     for detector in by_detector(job, StrainFile):
         search = MatchedFilter(bank, parameters.low_hz, parameters.device)
         if frames := Graph(_strain(detector), search).collect():
-            triggers[detector.name] = merged(frames)
+            triggers[detector.name] = Events.union(frames)
     # A candidate ends with the last sample that its filter needs, and that decides its window.
     start, stop = (edge - times.micros(reach_s(bank)[1]) for edge in job.span)
     good = intervals.merge(span for events in triggers.values() for span in events.good)

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from rtapipe import times
 from rtapipe.job import Job, Parent
 from rtapipe.science import merging
-from rtapipe.science.cherenkov.plots import plot_curves
 from rtapipe.science.merging import Row
+from rtapipe.science.plots import plot_curves
 
 
 class Parameters(BaseModel):

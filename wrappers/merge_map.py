@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from rtapipe.errors import InputError
 from rtapipe.job import Job
 from rtapipe.science import merging
-from rtapipe.science.cherenkov.plots import plot_points
 from rtapipe.science.merging import Row
+from rtapipe.science.plots import plot_points
 from rtapipe.sky import healpix, separation_deg
 
 _FINEST_ORDER = 13

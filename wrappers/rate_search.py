@@ -1,9 +1,9 @@
 """Search the count rates of one or more detectors for bursts."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from rtapipe import times
 from rtapipe.job import Job
@@ -12,48 +12,17 @@ from rtapipe.science.bursts.counting import Counter, joined_at, light_curve
 from rtapipe.science.bursts.findings import Findings
 from rtapipe.science.bursts.search import BurstSearch, Settings
 from rtapipe.science.deliveries import by_detector
+from rtapipe.science.plots import Plotting
 from rtapipe.science.readers import Band, CountFile, PhotonFile
 from rtapipe.stream import Graph
 
-_DEFAULT = Settings()
 
-
-class Parameters(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class Parameters(Plotting, Settings):
     emin_kev: float | None = Field(
         None, ge=0, description="Lowest energy (keV). With no band: 50 for GBM NaI, else all."
     )
     emax_kev: float | None = Field(
         None, gt=0, description="Highest energy (keV). With no band: 300 for GBM NaI, else all."
-    )
-    min_timescale_s: float = Field(
-        _DEFAULT.min_timescale_s, ge=1e-4, le=1e8, description="Shortest window (s)."
-    )
-    max_timescale_s: float = Field(
-        _DEFAULT.max_timescale_s, gt=0, le=1e8, description="Longest window (s); they double."
-    )
-    max_burst_s: float = Field(
-        _DEFAULT.max_burst_s,
-        gt=0,
-        le=1e9,
-        description="Longest burst kept out of its background (s).",
-    )
-    separation_s: float = Field(
-        _DEFAULT.separation_s, ge=0, le=1e9, description="Quiet time that parts two bursts (s)."
-    )
-    threshold_sigma: float = Field(
-        _DEFAULT.threshold_sigma, ge=1, description="What a detection needs after trials (sigma)."
-    )
-    min_detectors: int = Field(
-        _DEFAULT.min_detectors, ge=1, description="How many detectors must see a burst at 3 sigma."
-    )
-    measure_noise: bool = Field(
-        _DEFAULT.measure_noise,
-        description="Use the data's own scatter where it is above Poisson's.",
-    )
-    plot: Literal["detections", "always", "never"] = Field(
-        "detections", description="When to draw light_curve.png."
     )
 
     @model_validator(mode="after")
@@ -78,7 +47,7 @@ def run(job: Job) -> dict[str, Any]:
                 duration_s=(burst.stop - burst.onset) / times.SECOND,
             )
     report.write_light_curve(findings, job.directory / "light_curve.csv")
-    if parameters.plot == "always" or (parameters.plot == "detections" and findings.bursts):
+    if parameters.plots(bool(findings.bursts)):
         job.later(lambda: report.plot(findings, job.directory / "light_curve.png"))
     return report.values(findings)
 
@@ -87,15 +56,15 @@ def _search(job: Job, parameters: Parameters) -> Findings:
     detectors: list[Counter] = by_detector(job, PhotonFile, CountFile)
     if not detectors:
         return Findings()
-    low = parameters.emin_kev if job.emin is None else job.emin
-    high = parameters.emax_kev if job.emax is None else job.emax
+    low, high = job.emin, job.emax
+    if low is None and high is None:
+        low, high = parameters.emin_kev, parameters.emax_kev
     band = None if low is None and high is None else Band(low or 0, high or math.inf)
-    settings = Settings(**parameters.model_dump(exclude={"emin_kev", "emax_kev", "plot"}))
     joined = {detector.name: joined_at(detector) for detector in detectors}
 
-    graph, search = Graph(), BurstSearch(list(joined), job.span, settings, joined)
+    graph, search = Graph(), BurstSearch(list(joined), job.span, parameters, joined)
     for detector in detectors:
-        chain = light_curve(detector, band, settings.min_timescale_s)
+        chain = light_curve(detector, band, parameters.min_timescale_s)
         graph.connect(*chain, search[detector.name])
     findings: Findings = graph.collect()[0]
     return findings

@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import Field
 
 from rtapipe.job import Job
-from rtapipe.science.cherenkov.parameters import MapParameters, Plotting
-from rtapipe.science.cherenkov.plots import plot_map
+from rtapipe.science.cherenkov.parameters import MapParameters
 from rtapipe.science.cherenkov.products import write_map
 from rtapipe.science.cherenkov.reader import ReadEvents, Stack
 from rtapipe.science.cherenkov.reports import NOT_OBSERVED
 from rtapipe.science.cherenkov.skymap import RingMaps, candidates
+from rtapipe.science.plots import Plotting, plot_map
 from rtapipe.stream import Graph
 
 _ALERT_FIELDS = ("name", "duration_s", "ra_deg", "dec_deg", "error_deg")

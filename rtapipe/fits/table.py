@@ -23,6 +23,12 @@ EVERY_ROW = slice(None)
 _FORM = re.compile(r"(\d*)([LXBIJKAEDCMPQ])")
 _NUMBERS = {"L": "u1", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _OTHER_BITS = {"X": 1, "A": 8, "C": 64, "M": 128, "P": 64, "Q": 128}
+# The spellings of the units of each kind, and their worth.
+_UNITS: tuple[dict[str, float], ...] = (
+    {"kev": 1, "mev": 1e3, "gev": 1e6, "tev": 1e9},
+    {"m2": 1e4, "m^2": 1e4, "m**2": 1e4, "cm2": 1, "cm^2": 1, "cm**2": 1},
+    {"deg": 1, "degree": 1, "degrees": 1, "rad": math.degrees(1), "arcmin": 1 / 60},
+)
 _ROWS_AT_ONCE = 1 << 17
 _BYTES_AT_ONCE = 1 << 19
 
@@ -86,6 +92,17 @@ class Table:
     def column(self, name: str, rows: Rows = EVERY_ROW) -> NDArray[Any]:
         """Some rows of a column of one number a row."""
         return self._decoded(name, self._scalars(name)[rows])
+
+    def measured(
+        self, name: str, unit: str, rows: Rows | None = None, assumed: str = ""
+    ) -> NDArray[np.float64]:
+        """Arrays, or `rows` of numbers, in a unit. A column with none is in that, or `assumed`."""
+        worth = next(kind for kind in _UNITS if unit.lower() in kind)
+        written = self.unit(name) or assumed or unit
+        if written.lower() not in worth:
+            raise self.error(f"has {name} in {written}, which cannot be read as {unit}")
+        values = self[name] if rows is None else self.column(name, rows)
+        return values.astype(np.float64) * (worth[written.lower()] / worth[unit.lower()])
 
     def blocks(self, read: Callable[[int], bytes], *names: str) -> Iterator[list[NDArray[Any]]]:
         """Successive flat pieces of some columns, for a table whose rows are still to be read."""

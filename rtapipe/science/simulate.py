@@ -2,7 +2,6 @@
 
 import io
 import math
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rtapipe import intervals, times
+from rtapipe.files import publish
 from rtapipe.intervals import Span
 from rtapipe.science.statistics import Floats
 from rtapipe.times import SECOND
@@ -153,11 +153,3 @@ def fits_file(*tables: Any, header: dict[str, Any] | None = None) -> bytes:
     primary = fits.PrimaryHDU(header=fits.Header(_MARKS | {"EXTEND": True} | (header or {})))
     fits.HDUList([primary, *tables]).writeto(contents := io.BytesIO())
     return contents.getvalue()
-
-
-def publish(path: Path, contents: bytes) -> Path:
-    """A file that a watcher may pick up must appear whole, even if two write it at once."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{uuid.uuid4().hex}.part")
-    part.write_bytes(contents)
-    return part.replace(path)

@@ -121,14 +121,13 @@ class Adapter(Transform):
     def _ready(self) -> int:
         """The sample up to which the output can be computed."""
         reached = [b.to_lead.floor(b.newest.stop) for b in self._buffers if not b.ended]
-        if len(reached) == len(self._buffers):
-            return min(reached) - self.after
-        self._refuse_hole()
-        if all(buffer.ended for buffer in self._covered):
-            self.last = max(buffer.to_lead.ceil(buffer.newest.stop) for buffer in self._covered)
-            assert self._next is not None
-            end = self.last + (self._next - self.last) % (self.stride or 1)
-            return min([end, *(stop - self.after for stop in reached)])
+        if len(reached) < len(self._buffers):
+            self._refuse_hole()
+            if all(buffer.ended for buffer in self._covered):
+                self.last = max(buffer.to_lead.ceil(buffer.newest.stop) for buffer in self._covered)
+                assert self._next is not None
+                end = self.last + (self._next - self.last) % (self.stride or 1)
+                return min([end, *(stop - self.after for stop in reached)])
         return min(reached) - self.after
 
     def _drain(self) -> Iterator[Any]:

@@ -134,15 +134,24 @@ class Events:
             return first
         for earlier, later in pairwise(frames):
             later.check_follows(earlier)
-        columns = {
-            name: np.concatenate([frame.columns[name] for frame in frames])
-            for name in first.columns
-        }
-        good = intervals.merge(span for frame in frames for span in frame.good)
+        columns, good = _together(frames)
         return Events(columns, first.start, frames[-1].stop, good)
+
+    @staticmethod
+    def union(frames: Sequence["Events"]) -> "Events":
+        """Frames in any order, with any time between them, as one."""
+        return frames[0] if len(frames) == 1 else Events.of(*_together(frames))
 
     def __repr__(self) -> str:
         return f"Events({len(self)} of {list(self.columns)} from {self.start} to {self.stop} µs)"
+
+
+def _together(frames: Sequence[Events]) -> tuple[dict[str, Array], list[Span]]:
+    columns = {
+        name: np.concatenate([frame.columns[name] for frame in frames])
+        for name in frames[0].columns
+    }
+    return columns, intervals.merge(span for frame in frames for span in frame.good)
 
 
 class EventSource(Source):

@@ -1,6 +1,6 @@
 """From any layout of HEALPix table to cells: pixels of mixed orders, each with a probability."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -39,11 +39,21 @@ def from_uniq(uniq: Integers, density: Floats) -> Cells:
     return Cells(order, uniq - _FIRST_UNIQ[order], density * healpix.pixel_area(order))
 
 
-def joined(parts: Iterable[tuple[int, Integers, np.ndarray]]) -> Cells:
+def _joined(parts: Iterable[tuple[int, Integers, np.ndarray]]) -> Cells:
     """Cells from groups of (order, pixels, probabilities)."""
     orders, pixels, values = zip(*parts, strict=True)
     order = np.repeat(orders, [len(group) for group in pixels])
     return Cells(order, np.concatenate(pixels), np.concatenate(values, dtype=np.float64))
+
+
+def refined(judge: Callable[[int, Integers], tuple[np.ndarray, Floats]]) -> Cells:
+    """From the coarsest order down: which pixels to split, and the probabilities of the others."""
+    parts, pixels, order = [], np.arange(12), 0
+    while len(pixels):
+        split, probability = judge(order, pixels)
+        parts.append((order, pixels[~split], probability))
+        pixels, order = healpix.children(pixels[split]), order + 1
+    return _joined(parts)
 
 
 class _Table:
@@ -133,7 +143,7 @@ def _listed(table: _Table, index: str) -> Cells:
     if ordering == "RING":
         ascending = np.argsort(pixels)
         pixels, values = healpix.ring_to_nested(order, pixels[ascending]), values[ascending]
-    return joined([(order, pixels, values)])
+    return _joined([(order, pixels, values)])
 
 
 def _flat(table: _Table, total: float) -> tuple[Cells, tuple[float, float]]:
@@ -167,7 +177,7 @@ def _flat(table: _Table, total: float) -> tuple[Cells, tuple[float, float]]:
         parts = [(order, np.array([peak_pixel]), np.array([peak_value]))]
     peak = np.array([peak_pixel])
     peak = healpix.ring_to_nested(order, peak) if ordering == "RING" else peak
-    return joined(parts or [(order, peak, np.zeros(1))]), healpix.positions(order, peak)[0]
+    return _joined(parts or [(order, peak, np.zeros(1))]), healpix.positions(order, peak)[0]
 
 
 def _even_blocks(table: _Table, size: int) -> Iterator[tuple[int, np.ndarray]]:

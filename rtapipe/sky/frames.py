@@ -1,5 +1,6 @@
 """The frames, other than ICRS, that a HEALPix map may be in. Angles are in degrees."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,15 @@ from rtapipe.sky import GALACTIC_POLE
 _EQUATORIAL = ("", "C", "Q", "CEL", "CELESTIAL", "EQ", "EQU", "EQUATORIAL", "ICRS", "FK5", "J2000")
 
 
+def seen_from(ra_deg: float, dec_deg: float, ra: Any, dec: Any) -> tuple[Any, Any, Any]:
+    """Unit vectors to some positions: their parts east of a centre, north of it and towards it."""
+    turn, height = np.radians(np.subtract(ra, ra_deg)), np.radians(dec)
+    sin, cos = math.sin(math.radians(dec_deg)), math.cos(math.radians(dec_deg))
+    flat, up = np.cos(height), np.sin(height)
+    forward = flat * np.cos(turn)
+    return flat * np.sin(turn), up * cos - forward * sin, up * sin + forward * cos
+
+
 class Frame(NamedTuple):
     """Its north pole in ICRS, and the longitude that the north celestial pole has in it."""
 
@@ -18,10 +28,8 @@ class Frame(NamedTuple):
     longitude: float
 
     def from_icrs(self, ra: Any, dec: Any) -> tuple[Any, Any]:
-        turn, dec, pole = np.radians(ra - self.ra), np.radians(dec), np.radians(self.dec)
-        east, forward, up = np.cos(dec) * np.sin(turn), np.cos(dec) * np.cos(turn), np.sin(dec)
-        north = np.cos(pole) * up - np.sin(pole) * forward
-        latitude = np.arctan2(np.sin(pole) * up + np.cos(pole) * forward, np.hypot(east, north))
+        east, north, ahead = seen_from(self.ra, self.dec, ra, dec)
+        latitude = np.arctan2(ahead, np.hypot(east, north))
         return (self.longitude - np.degrees(np.arctan2(east, north))) % 360, np.degrees(latitude)
 
     def to_icrs(self, longitude: Any, latitude: Any) -> tuple[Any, Any]:

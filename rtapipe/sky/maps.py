@@ -75,33 +75,32 @@ class SkyMap:
         dx, dy = np.array([[0.5, 0, 0, 1, 1], [0.5, 0, 1, 0, 1]])[..., None]
         marks = frame.to_icrs(*np.degrees(healpix.angles(order, pixel, dx, dy)))
         marked = healpix.pixel_at(MAX_ORDER, *marks)
-        parts, pixels, level = [], np.arange(12), 0
-        while len(pixels):
+
+        def judge(level: int, pixels: Integers) -> tuple[np.ndarray, Floats]:
             split = np.isin(pixels, marked[:, order >= level] >> 2 * (MAX_ORDER - level))
             split &= level < MAX_ORDER
             centres = frame.from_icrs(*np.degrees(healpix.angles(level, pixels[~split])))
-            density = self.density_at(*centres)
-            parts.append((level, pixels[~split], density * healpix.pixel_area(level)))
-            pixels, level = healpix.children(pixels[split]), level + 1
+            return split, self.density_at(*centres) * healpix.pixel_area(level)
+
         ra, dec = frame.to_icrs(*self.peak)
-        return type(self)(cells.joined(parts), (float(ra), float(dec)))
+        return type(self)(cells.refined(judge), (float(ra), float(dec)))
 
     @classmethod
     def from_circle(cls, ra_deg: float, dec_deg: float, radius90_deg: float) -> Self:
         """A Gaussian on the sphere (von Mises-Fisher) with 90% inside the radius, at least 1″."""
         grids.check_circle(ra_deg, dec_deg, radius90_deg)
         sigma = _fisher_sigma(math.radians(min(max(radius90_deg, 1 / 3600), 180)))
-        parts, pixels, order = [], np.arange(12), 0
-        while len(pixels):
+
+        def judge(order: int, pixels: Integers) -> tuple[np.ndarray, Floats]:
             distance = healpix.distances(ra_deg, dec_deg, *healpix.angles(order, pixels))
             reach = healpix.pixel_reach(order)
             nearest = (distance - reach) / sigma
             split = (reach > min(sigma, 0.3) / 6) & (nearest < 3.5)
             split |= (reach > sigma / 2) & (nearest < 7)
             density = np.exp(-2 * (np.sin(distance[~split] / 2) / sigma) ** 2)
-            parts.append((order, pixels[~split], density * healpix.pixel_area(order)))
-            pixels, order = healpix.children(pixels[split]), order + 1
-        return cls(cells.joined(parts), (ra_deg % 360, dec_deg))
+            return split, density * healpix.pixel_area(order)
+
+        return cls(cells.refined(judge), (ra_deg % 360, dec_deg))
 
     def to_bytes(self) -> bytes:
         """Under 750 kB. Past 60,000 cells, those of least probability are merged."""
@@ -234,13 +233,13 @@ class SkyMap:
 
     def _resampled(self, threshold: float) -> Cells:
         """The map in cells that are split only while they hold more than `threshold`."""
-        parts, pixels = [], np.arange(12)
-        for order in range(int(self._order.max()) + 1):
+
+        def judge(order: int, pixels: Integers) -> tuple[np.ndarray, Floats]:
             probability = self._probability_of(order, pixels)
             split = (probability > threshold) & (order < self._order.max())
-            parts.append((order, pixels[~split], probability[~split]))
-            pixels = healpix.children(pixels[split])
-        return cells.joined(parts)
+            return split, probability[~split]
+
+        return cells.refined(judge)
 
 
 def _fisher_sigma(radius90: float) -> float:

@@ -70,10 +70,8 @@ def conditions(site: Site, ra_deg: float, dec_deg: float, instants: ArrayLike) -
     return Conditions._make([*altitudes, np.degrees(erfa.sepp(moon, target)), lit])
 
 
-def windows(
-    site: Site, region: SkyMap, start: int, stop: int, min_probability: float = 0.1
-) -> list[Window]:
-    """The spans, to the minute, in which at least this much of a region is within the limits."""
+def windows(site: Site, region: SkyMap, start: int, stop: int) -> list[Window]:
+    """The spans, to the minute, in which at least a tenth of a region is within the limits."""
     if not 0 < stop - start <= MAX_SPAN:
         raise InputError(
             f"the span to search must be positive and {MAX_SPAN // times.DAY} days at most"
@@ -89,8 +87,7 @@ def windows(
         (height >= math.sin(math.radians(site.min_altitude_deg))) & dark[:, None] & ~near_moon
     )
     share = in_reach.mean(axis=1)
-    observable = (share > 0) & (share >= min_probability)
-    edges = np.flatnonzero(np.diff(observable, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(share >= 0.1, prepend=False, append=False))
     found = []
     for first, end in edges.reshape(-1, 2).tolist():
         best = first + np.lexsort((height[first:end].mean(axis=1), share[first:end]))[-1]

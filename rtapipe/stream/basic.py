@@ -66,14 +66,17 @@ def calls_of(function: Callable[[], Any]) -> Function:
     return Function(frames, inputs=())
 
 
-def _required_parameters(function: Callable[..., Any]) -> Sequence[str]:
-    import inspect
+def parameters_of(function: Callable[..., Any]) -> list[Any]:
+    from inspect import Parameter, signature
 
     try:
-        parameters = inspect.signature(function).parameters.values()
+        return list(signature(function).parameters.values())
     except ValueError:  # Some built-ins do not say.
-        return ("in",)
-    positional = (p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
+        return [Parameter("arguments", Parameter.VAR_POSITIONAL)]
+
+
+def _required_parameters(function: Callable[..., Any]) -> Sequence[str]:
+    positional = (p for p in parameters_of(function) if p.kind <= p.POSITIONAL_OR_KEYWORD)
     return [p.name for p in positional if p.default is p.empty] or ("in",)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 from rtapipe.errors import ConfigurationError, unknown
-from rtapipe.stream.basic import Collect, Function, Iterate, calls_of
+from rtapipe.stream.basic import Collect, Function, Iterate, calls_of, parameters_of
 from rtapipe.stream.elements import Element, Pad, label
 from rtapipe.stream.health import supervised
 from rtapipe.stream.plan import Link, Plan
@@ -68,7 +68,7 @@ class Graph:
         elif isinstance(part, Element):
             pass
         elif callable(part):
-            part = calls_of(part) if first and _takes_nothing(part) else Function(part)
+            part = calls_of(part) if first and not parameters_of(part) else Function(part)
         elif first and isinstance(part, Iterable):
             part = Iterate(part)
         else:
@@ -183,15 +183,6 @@ class Graph:
             " -> ".join(f"{self.name_of(pad.element)}[{pad.name}]" for pad in link)
             for link in self.links
         )
-
-
-def _takes_nothing(function: Any) -> bool:
-    from inspect import signature
-
-    try:
-        return not signature(function).parameters
-    except ValueError:
-        return False
 
 
 def _is_part(value: Any) -> bool:

@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from astropy.io import fits as astropy_fits
 
 from rtapipe import fits, times
 from rtapipe.errors import InputError
@@ -62,6 +63,16 @@ def test_frames_hold_exactly_the_photons_of_a_span(tmp_path, monkeypatch):
     np.testing.assert_array_equal(
         Events.join(frames).time, time[(time < at(40)) | (time >= at(45))]
     )
+
+
+def test_two_lists_one_after_the_other_lose_no_photon(tmp_path):
+    path, span = simulate.write_tte(tmp_path / "sorted", T0, at(100), 100), (at(20), at(40))
+    with astropy_fits.open(path) as units:
+        events = units["EVENTS"].data
+        units["EVENTS"].data = events[np.r_[: len(events) : 2, 1 : len(events) : 2]]
+        units.writeto(tmp_path / "merged")
+    merged, whole = (photons(open_data(each), span) for each in (tmp_path / "merged", path))
+    np.testing.assert_array_equal(merged.time, whole.time)
 
 
 def test_memory_follows_the_span_and_not_the_file(tmp_path):
@@ -149,6 +160,43 @@ def test_a_light_curve_however_it_was_saved(tmp_path, text):
     assert bins.starts.tolist() == [T0, at(2), at(4)]
     assert bins.counts.tolist() == [980, 1020, 1000]
     assert bins.exposure.tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("header", "counts"),
+    [
+        ("time,counts s-1", 40),
+        ("time,Counts [s^-1]", 40),
+        ("time,cts s⁻¹", 40),
+        ("time,counts_s", 40),
+        ("time,counts\ns,counts/s", 40),
+        ("time,counts\n[s],[Hz]", 40),
+        ("time,rate (counts/s/bin)", 40),
+        ("time,counts_4s", 10),
+        ("time,counts\ns,counts", 10),
+        ("time,rate (counts/bin)", 10),
+        ("time,rate\ns,cts/bin", 10),
+    ],
+)
+def test_the_unit_tells_counts_from_a_rate(tmp_path, header, counts):
+    (path := tmp_path / "curve.csv").write_text(f"{header}\n0,10\n4,10\n", "utf-8")
+    assert rows(path).counts.tolist() == [counts, counts]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,counts\nms,counts\n0,5\n64,5\n",
+        "mjd,counts,exposure\nd,counts,ks\n60000,5,2\n60001,5,2\n",
+        "mjd,dt,rate\n60000.00,0.01,5\n60000.01,0.01,5\n",
+    ],
+)
+def test_other_units_of_time_do_not_pass_for_seconds(tmp_path, text):
+    (path := tmp_path / "curve.csv").write_text(text)
+    with pytest.raises(InputError, match="write seconds"):
+        open_data(path)
+    path.write_text("mjd,dt,rate\nd,s,Hz\n60000.00,864,5\n60000.01,864,5\n")
+    assert rows(path).counts.tolist() == [4320, 4320]
 
 
 def test_bare_seconds_are_unix_time_only_if_no_other_clock_has_got_that_far(tmp_path):

@@ -8,10 +8,9 @@ import pytest
 from scipy import signal
 
 from rtapipe import times
-from rtapipe.science.mergers.coincidence import merged
 from rtapipe.science.mergers.filtering import MatchedFilter
 from rtapipe.science.mergers.templates import read_bank
-from rtapipe.series import Series
+from rtapipe.series import Events, Series
 from rtapipe.stream import Graph
 from tests.science.jobs import expected, run_tool
 from tests.support import need_module
@@ -148,7 +147,7 @@ def test_noise_is_normalised_and_frames_do_not_matter(template):
 
 def test_the_shape_test_is_one_for_noise_and_for_mergers(template):
     whole = Series(strain(1000, range(10, 990, 20)), RATE, GPS * RATE)
-    triggers = merged(Graph([whole], MatchedFilter(read_bank([template], 20))).collect())
+    triggers = Events.union(Graph([whole], MatchedFilter(read_bank([template], 20))).collect())
     for kind in (triggers["snr"] > 18, triggers["snr"] < 4.5):
         assert np.median(triggers["chi_squared"][kind]) == pytest.approx(1.05, abs=0.2)
 

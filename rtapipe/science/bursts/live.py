@@ -7,8 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from rtapipe.errors import ConfigurationError
-from rtapipe.science.bursts.search import Settings
-from rtapipe.science.bursts.windows import effective_trials
+from rtapipe.science.bursts.windows import doubling, effective_trials
 from rtapipe.science.statistics import Floats, li_ma, p_value
 from rtapipe.series import Bins
 from rtapipe.stream import Transform
@@ -58,7 +57,7 @@ class RateTrigger(Transform):
             )
         self.threshold_sigma, self._noise = threshold_sigma, noise
         self._bin, self._separation = micros(min_timescale_s), micros(separation_s)
-        durations = Settings(min_timescale_s, max_timescale_s).durations()
+        durations = doubling(min_timescale_s, max_timescale_s)
         self._widths = np.unique(np.rint(np.divide(durations, self._bin)).astype(int))
         self._quarter = max(int(self._widths[-1]), 4)
         self._guard = self._quarter // 2

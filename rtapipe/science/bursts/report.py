@@ -13,6 +13,7 @@ from rtapipe.science.bursts.background import summed
 from rtapipe.science.bursts.findings import Candidate, Findings
 from rtapipe.science.bursts.windows import Curve
 from rtapipe.science.merging import csv_cell
+from rtapipe.science.plots import picture
 from rtapipe.series import Bins
 from rtapipe.times import SECOND
 
@@ -62,7 +63,7 @@ def write_light_curve(findings: Findings, path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(["detector", "start", "stop", "exposure_s", "counts", "background"])
         for curve in findings.curves:
-            bins = _coarse(curve, _span(curve), 0, _MOST_ROWS)
+            bins = _coarse(curve, (curve.bins.starts[0], curve.bins.stops[-1]), 0, _MOST_ROWS)
             starts, stops = (
                 np.datetime_as_string(edges.astype("M8[us]"), timezone="UTC").tolist()
                 for edges in (bins.starts, bins.stops)
@@ -74,34 +75,26 @@ def write_light_curve(findings: Findings, path: Path) -> None:
 
 def plot(findings: Findings, path: Path) -> None:
     """The curves around the best candidate, binned so that it shows."""
-    from matplotlib.figure import Figure
-
     if (best := findings.best) is None:
         return
     duration = best.stop - best.start
     reach = max(30 * duration, 20 * SECOND)
     shown = [share.detector for share in best.shares[:6]]
     curves = [curve for curve in findings.curves if curve.name in shown]
-    figure = Figure(figsize=(8, 1.5 + 2 * len(curves)), layout="constrained")
-    panels = figure.subplots(len(curves), sharex=True, squeeze=False)[:, 0]
-    for panel, curve in zip(panels, curves, strict=True):
-        bins = _coarse(curve, (best.start - reach, best.stop + reach), duration // 4, 600)
-        edges = (np.column_stack([bins.starts, bins.stops, bins.stops]) - best.start) / SECOND
-        edges[:-1, 2][bins.starts[1:] > bins.stops[:-1]] = np.nan  # lift the pen over a gap
-        for row, label in zip(bins.counts / bins.exposure, ("counts", "background"), strict=True):
-            panel.plot(edges.ravel(), row.repeat(3), linewidth=1, label=label)
-        panel.axvspan(0, duration / SECOND, color="tab:red", alpha=0.15, label="best window")
-        panel.set_ylabel(f"{curve.name} (counts/s)", parse_math=False)
-    panels[0].legend(loc="upper right")
-    panels[0].set_title(
-        f"{best.significance:.1f} sigma, {best.post_trials_significance:.1f} after trials"
-    )
-    panels[-1].set_xlabel(f"seconds from {times.iso(best.start)}")
-    figure.savefig(path, dpi=110)
-
-
-def _span(curve: Curve) -> Span:
-    return int(curve.bins.starts[0]), int(curve.bins.stops[-1])
+    with picture(path, (8, 1.5 + 2 * len(curves)), len(curves)) as panels:
+        for panel, curve in zip(panels, curves, strict=True):
+            bins = _coarse(curve, (best.start - reach, best.stop + reach), duration // 4, 600)
+            edges = (np.column_stack([bins.starts, bins.stops, bins.stops]) - best.start) / SECOND
+            edges[:-1, 2][bins.starts[1:] > bins.stops[:-1]] = np.nan  # lift the pen over a gap
+            rates = (bins.counts / bins.exposure).T.repeat(3, axis=0)
+            panel.plot(edges.ravel(), rates, linewidth=1, label=["counts", "background"])
+            panel.axvspan(0, duration / SECOND, color="tab:red", alpha=0.15, label="best window")
+            panel.set_ylabel(f"{curve.name} (counts/s)")
+        panels[0].legend(loc="upper right")
+        panels[0].set_title(
+            f"{best.significance:.1f} sigma, {best.post_trials_significance:.1f} after trials"
+        )
+        panels[-1].set_xlabel(f"seconds from {times.iso(best.start)}")
 
 
 def _coarse(curve: Curve, span: Span, width: int, most: int) -> Bins:

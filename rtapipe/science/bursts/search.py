@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from rtapipe import intervals
 from rtapipe.intervals import Span
@@ -17,7 +18,14 @@ from rtapipe.science.bursts.background import (
 )
 from rtapipe.science.bursts.findings import LIMIT_SIGMA, Candidate, Findings, Limit, Share
 from rtapipe.science.bursts.noise import SPIKE_SIGMA, Spikes, white_noise
-from rtapipe.science.bursts.windows import Curve, Instants, Timescale, effective_trials, scan
+from rtapipe.science.bursts.windows import (
+    Curve,
+    Instants,
+    Timescale,
+    doubling,
+    effective_trials,
+    scan,
+)
 from rtapipe.series import Bins
 from rtapipe.series.arrays import runs
 from rtapipe.stream import Transform
@@ -26,24 +34,30 @@ from rtapipe.times import SECOND, micros
 CONFIRMING_SIGMA = 3.0
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
-    """The parameters of `rate_search`, which describes them."""
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    min_timescale_s: float = 0.064
-    max_timescale_s: float = 4.096
-    max_burst_s: float = 60.0
-    separation_s: float = 10.0
-    threshold_sigma: float = 4.0
-    min_detectors: int = 1
-    measure_noise: bool = True
-
-    def durations(self, longest_s: float = 0) -> list[int]:
-        """Doubling from the shortest timescale to the longest, in microseconds."""
-        durations, longest = [micros(self.min_timescale_s)], max(self.max_timescale_s, longest_s)
-        while durations[-1] < micros(longest):
-            durations.append(min(2 * durations[-1], micros(longest)))
-        return durations
+    min_timescale_s: float = Field(
+        default=0.064, ge=1e-4, le=1e8, description="Shortest window (s)."
+    )
+    max_timescale_s: float = Field(
+        default=4.096, gt=0, le=1e8, description="Longest window (s); they double."
+    )
+    max_burst_s: float = Field(
+        default=60.0, gt=0, le=1e9, description="Longest burst kept out of its background (s)."
+    )
+    separation_s: float = Field(
+        default=10.0, ge=0, le=1e9, description="Quiet time that parts two bursts (s)."
+    )
+    threshold_sigma: float = Field(
+        default=4.0, ge=1, description="What a detection needs after trials (sigma)."
+    )
+    min_detectors: int = Field(
+        default=1, ge=1, description="How many detectors must see a burst at 3 sigma."
+    )
+    measure_noise: bool = Field(
+        default=True, description="Use the data's own scatter where it is above Poisson's."
+    )
 
 
 @dataclass
@@ -87,7 +101,8 @@ class _Search:
         self.bins, self.span, self.options, self.joined = bins, span, options, joined
         widths = [np.quantile(b.stops - b.starts, 0.9) for b in bins.values() if len(b)]
         widest = max(widths, default=0) / SECOND
-        durations = options.durations(widest if widest > 1.25 * options.max_timescale_s else 0)
+        longest_s = widest if widest > 1.25 * options.max_timescale_s else options.max_timescale_s
+        durations = doubling(options.min_timescale_s, longest_s)
         self.longest_burst = max(
             micros(options.max_burst_s), 4 * durations[-1], micros(14 * widest)
         )

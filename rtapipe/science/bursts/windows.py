@@ -12,6 +12,7 @@ from rtapipe.science.bursts.background import Background, Mask
 from rtapipe.science.bursts.noise import slow_noise
 from rtapipe.science.statistics import Floats, independent_share, li_ma
 from rtapipe.series import Bins
+from rtapipe.times import micros
 
 Instants = NDArray[np.int64]
 
@@ -92,6 +93,14 @@ class Timescale:
     significance: Floats
     steps: float  # from one window to the next that does not overlap it
     noise: Sequence[float]  # by detector, as a multiple of Poisson's
+
+
+def doubling(shortest_s: float, longest_s: float) -> list[int]:
+    """The durations of the windows, in microseconds."""
+    durations, longest = [micros(shortest_s)], micros(longest_s)
+    while durations[-1] < longest:
+        durations.append(min(2 * durations[-1], longest))
+    return durations
 
 
 def scan(

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtapipe import intervals
 from rtapipe.science.statistics import Floats
+from rtapipe.sky.frames import seen_from
 
 Mask = NDArray[np.bool_]
 
@@ -36,29 +37,22 @@ class Plane:
     dec_deg: float
 
     def to_plane(self, ra: ArrayLike, dec: ArrayLike) -> tuple[Any, Any]:
-        turn, height = np.radians(np.subtract(ra, self.ra_deg)), np.radians(dec)
-        sin, cos = self._tilt()
-        flat, up = np.cos(height), np.sin(height)
-        forward = flat * np.cos(turn)
-        east, north = flat * np.sin(turn), up * cos - forward * sin
+        east, north, ahead = seen_from(self.ra_deg, self.dec_deg, ra, dec)
         aside = np.maximum(np.sqrt(east * east + north * north), 1e-30)
-        scale = np.degrees(np.arctan2(aside, up * sin + forward * cos)) / aside
+        scale = np.degrees(np.arctan2(aside, ahead)) / aside
         return east * scale, north * scale
 
     def to_sky(self, x: ArrayLike, y: ArrayLike) -> tuple[Any, Any]:
         angle = np.radians(np.hypot(x, y))
         scale = np.radians(np.sinc(angle / np.pi))
         east, north, ahead = np.multiply(x, scale), np.multiply(y, scale), np.cos(angle)
-        sin, cos = self._tilt()
+        sin, cos = math.sin(math.radians(self.dec_deg)), math.cos(math.radians(self.dec_deg))
         forward, up = ahead * cos - north * sin, ahead * sin + north * cos
         ra = (self.ra_deg + np.degrees(np.arctan2(east, forward))) % 360
         return ra, np.degrees(np.arctan2(up, np.hypot(east, forward)))
 
     def offset(self, ra: ArrayLike, dec: ArrayLike) -> Any:
         return np.hypot(*self.to_plane(ra, dec))
-
-    def _tilt(self) -> tuple[float, float]:
-        return math.sin(math.radians(self.dec_deg)), math.cos(math.radians(self.dec_deg))
 
 
 def reflected_regions(plane: Plane, on: Circle, excluded: Iterable[Circle]) -> Floats:

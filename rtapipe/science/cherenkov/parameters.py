@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,15 +10,6 @@ from rtapipe.errors import ConfigurationError
 from rtapipe.job import Job
 from rtapipe.science.cherenkov.geometry import Circle
 from rtapipe.science.cherenkov.response import Band
-
-
-class Plotting(BaseModel):
-    plot: Literal["always", "detections", "never"] = Field(
-        "detections", description="When to draw a picture."
-    )
-
-    def plots(self, detected: bool) -> bool:
-        return self.plot == "always" or (self.plot == "detections" and detected)
 
 
 class SearchParameters(BaseModel):

@@ -12,7 +12,7 @@ from rtapipe import fits, intervals
 from rtapipe.intervals import Span
 from rtapipe.job import Job
 from rtapipe.science.cherenkov.geometry import Plane
-from rtapipe.science.cherenkov.response import Response, Responses, column
+from rtapipe.science.cherenkov.response import Response, Responses
 from rtapipe.series import Events
 from rtapipe.stream import Source, Transform
 
@@ -74,9 +74,9 @@ class ReadEvents(Source):
             table = file.table("EVENTS")
             rows = table.rows_near((spans[0][0], spans[-1][1]) if spans else (0, 0))
             columns = {
-                "ra": column(table, "RA", "deg", rows),
-                "dec": column(table, "DEC", "deg", rows),
-                "energy": column(table, "ENERGY", "TeV", rows),
+                "ra": table.measured("RA", "deg", rows),
+                "dec": table.measured("DEC", "deg", rows),
+                "energy": table.measured("ENERGY", "TeV", rows),
                 "time": table.times("TIME", rows),
             }
             pointing, share = self._pointing(file, table), _live_share(table)
@@ -126,12 +126,7 @@ class Stack(Transform):
 
     def flush(self) -> Iterator[Exposure]:
         held, self._held = self._held, []
-        if len(held) < 2:
-            yield from held
-            return
-        columns = {
-            name: np.concatenate([chunk.events[name] for chunk in held])
-            for name in held[0].events.columns
-        }
-        live = sorted(piece for chunk in held for piece in chunk.live)
-        yield replace(held[0], events=Events.of(columns, (piece[:2] for piece in live)), live=live)
+        if held:
+            events = Events.union([chunk.events for chunk in held])
+            live = sorted(piece for chunk in held for piece in chunk.live)
+            yield replace(held[0], events=events, live=live)

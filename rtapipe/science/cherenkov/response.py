@@ -12,25 +12,9 @@ import numpy as np
 from rtapipe import fits
 from rtapipe.science.statistics import Floats
 
-# Spellings that GADF files use, and their worth in TeV, cm2 and degrees.
-_UNITS = {
-    "TeV": {"tev": 1.0, "gev": 1e-3, "mev": 1e-6, "kev": 1e-9},
-    "cm2": {"m2": 1e4, "m^2": 1e4, "m**2": 1e4, "cm2": 1.0, "cm^2": 1.0, "cm**2": 1.0},
-    "deg": {"deg": 1.0, "degree": 1.0, "degrees": 1.0, "rad": math.degrees(1), "arcmin": 1 / 60},
-}
 _SINGLE_OFFSET_SLACK_DEG = 0.1
 _SINGLE_OFFSET_FIELD_DEG = 1.5  # MAGIC gives one offset, and triggers little beyond this
 _STEPS_PER_DECADE = 50
-
-
-def column(table: fits.Table, name: str, unit: str, rows: fits.Rows | None = None) -> Floats:
-    """Arrays, or `rows` of numbers, in `TeV`, `cm2` or `deg`. The default unit is the format's."""
-    spellings = _UNITS[unit]
-    written = table.unit(name).lower() or next(iter(spellings))
-    if written not in spellings:
-        raise table.error(f"has {name} in {table.unit(name)}, which cannot be read as {unit}")
-    values = table[name] if rows is None else table.column(name, rows)
-    return values.astype(np.float64) * spellings[written]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +43,13 @@ class _Grid:
             raise table.error("is damaged: its energies are not all positive")
 
     def edges(self, axis: str, unit: str) -> tuple[Floats, Floats]:
-        low, high = (column(self.table, f"{axis}_{end}", unit).ravel() for end in ("LO", "HI"))
+        low, high = (self.table.measured(f"{axis}_{end}", unit).ravel() for end in ("LO", "HI"))
         if low.shape != high.shape or not np.isfinite(high - low).all():
             raise self.table.error(f"is damaged: {axis}_LO and {axis}_HI are no edges of bins")
         return low, high
 
-    def values(self, name: str, unit: str | None = None, depth: tuple[int, ...] = ()) -> Floats:
-        stored = self.table[name] if unit is None else column(self.table, name, unit)
+    def values(self, name: str, unit: str = "", depth: tuple[int, ...] = ()) -> Floats:
+        stored = self.table.measured(name, unit) if unit else self.table[name]
         if stored.size != math.prod(depth + self.shape):
             raise self.table.error(f"is damaged: {name} does not fit its axes")
         return np.nan_to_num(stored.astype(np.float64).reshape(depth + self.shape))
@@ -151,7 +135,7 @@ class Response:
         steps = math.ceil(_STEPS_PER_DECADE * math.log10(high / low))
         edges = low * (high / low) ** (np.arange(steps + 1) / steps)
         energy = np.sqrt(edges[:-1] * edges[1:])
-        area = grid.interpolate(grid.values("EFFAREA", "cm2"), offset, energy)
+        area = grid.interpolate(1e4 * grid.values("EFFAREA", "m2"), offset, energy)
         if not self.point_like:
             spread = _Grid(self._file.table("RPSF", "PSF"))
             area *= spread.interpolate(_containment(spread, radius), offset, energy)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from rtapipe import times
+from rtapipe.files import publish
 from rtapipe.intervals import Span
 from rtapipe.science.cherenkov.geometry import Plane
 from rtapipe.science.cherenkov.response import power_law
-from rtapipe.science.simulate import CLOCK, fits_file, fits_table, good_time, met, publish
+from rtapipe.science.simulate import CLOCK, fits_file, fits_table, good_time, met
 from rtapipe.science.statistics import Floats
 
 CRAB_FLUX = 2.3e-11

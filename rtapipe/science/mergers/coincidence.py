@@ -55,12 +55,6 @@ class Candidate:
         return len(self.arrivals) >= min(self.watching, 2)
 
 
-def merged(frames: Sequence[Events]) -> Events:
-    """One detector's triggers as one list."""
-    columns = {name: np.concatenate([f[name] for f in frames]) for name in frames[0].columns}
-    return Events.of(columns, [span for frame in frames for span in frame.good])
-
-
 def candidates(
     triggers: Mapping[str, Events], span: Span, rank: str, least: float = 0
 ) -> Iterator[Candidate]:

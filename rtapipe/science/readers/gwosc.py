@@ -17,6 +17,7 @@ from rtapipe.series.arrays import runs
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
 _HIGHEST_RATE = 1 << 16
+_FRAME_S = 256
 _REQUIRED_FLAGS = (b"DATA", b"CBC_CAT1")
 
 
@@ -78,12 +79,12 @@ class StrainFile:
         """The first sample at or after an instant."""
         return math.ceil(round(times.to_clock(instant, "gps") * self.rate, 2))
 
-    def series(self, span: Span, frame_s: int = 256) -> Iterator[Series]:
+    def series(self, span: Span) -> Iterator[Series]:
         """The samples of a span. Those that are flagged or not finite are gaps."""
         first, last = max(self.sample(span[0]), self._first), min(self.sample(span[1]), self._last)
         with open_binary(self.path) as opened, hdf5(self.path, opened, "a strain file") as file:
-            for start in range(first, last, frame_s * self.rate):
-                stop = min(start + frame_s * self.rate, last)
+            for start in range(first, last, _FRAME_S * self.rate):
+                stop = min(start + _FRAME_S * self.rate, last)
                 data = file["strain/Strain"][start - self._first : stop - self._first]
                 frame = Series(data, self.rate, start, runs(~np.isfinite(data), start))
                 yield frame.with_gaps(intervals.clip(self._flagged, start, stop))

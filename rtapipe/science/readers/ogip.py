@@ -1,7 +1,7 @@
 """Event lists and binned spectra in FITS: Fermi GBM's TTE, CSPEC and CTIME, AGILE and GADF."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from rtapipe.times import SECOND
 
 PHOTONS_PER_FRAME = 1 << 17
 _DISORDER = SECOND  # how far from its place a photon of a time-tagged list may be
-_KEV_IN = {"kev": 1.0, "mev": 1e3, "gev": 1e6, "tev": 1e9}
 _NAI_BURST_BAND = Band(50, 300)
 
 
@@ -29,21 +28,13 @@ def read(file: fits.File) -> PhotonFile | CountFile:
     name = (file.header | table.header).get("DETNAM")
     detector = str(name) if name else None
     band = _NAI_BURST_BAND if str(name).startswith("NAI") else ALL_ENERGIES
+    good, named = file.good_time(), (file.path, file.span(), detector)
     if "ENERGY" in table:
-        photons = _MeasuredPhotons(table, file.good_time())
-        return PhotonFile(file.path, file.span(), detector, None, band, photons)
+        return PhotonFile(*named, None, band, partial(_measured_photons, table, good))
     channels = _Channels(file.table("EBOUNDS"))
-    described = file.path, file.span(), detector, channels.range, band
     if "COUNTS" in table:
-        return CountFile(*described, _Spectra(table, channels, file.good_time()))
-    return PhotonFile(*described, _TaggedPhotons(table, channels, file.good_time()))
-
-
-def _kev(table: fits.Table, column: str, default: str, rows: fits.Rows = fits.EVERY_ROW) -> Any:
-    unit = table.unit(column) or default
-    if unit.lower() not in _KEV_IN:
-        raise table.error(f"gives {column} in {unit}, which is not keV, MeV, GeV or TeV")
-    return table.column(column, rows) * np.float64(_KEV_IN[unit.lower()])
+        return CountFile(*named, channels.range, band, partial(_spectra, table, channels, good))
+    return PhotonFile(*named, channels.range, band, _TaggedPhotons(table, channels, good))
 
 
 class _Channels:
@@ -51,12 +42,13 @@ class _Channels:
         if not len(table):
             raise table.error("lists no channel")
         self.first = table.column("CHANNEL")[:1].astype(np.intp)
-        self.low, self.high = (_kev(table, edge, "keV") for edge in ("E_MIN", "E_MAX"))
+        self.low = table.measured("E_MIN", "keV", fits.EVERY_ROW)
+        self.high = table.measured("E_MAX", "keV", fits.EVERY_ROW)
         self.range = Band(float(self.low.min()), float(self.high.max()))
 
 
 class _TaggedPhotons:
-    """A list in time order, with a channel for each photon. Only the rows asked for are read."""
+    """A list with a channel for each photon. In time order, only the rows asked for are read."""
 
     def __init__(self, table: fits.Table, channels: _Channels, good: list[Span]) -> None:
         self._table, self._first_channel, self._good = table, channels.first, good
@@ -70,6 +62,10 @@ class _TaggedPhotons:
 
     def __call__(self, span: Span) -> Iterator[Events]:
         table, (start, stop) = self._table, span
+        spaced = table.times("TIME", slice(None, None, len(table) // 32 + 1))
+        if (np.diff(spaced) < -_DISORDER).any():  # such as two lists, one after the other
+            yield self._frame(table.rows_near(span), span)
+            return
         first, last = table.first_row_at(start - _DISORDER), table.first_row_at(stop + _DISORDER)
         while start < stop:
             edge, end, following = stop, last, last
@@ -80,7 +76,7 @@ class _TaggedPhotons:
             yield self._frame(slice(first, end), (start, edge))
             start, first = edge, following
 
-    def _frame(self, rows: slice, span: Span) -> Events:
+    def _frame(self, rows: fits.Rows, span: Span) -> Events:
         channel = self._table.column("PHA", rows).astype(np.intp) - self._first_channel
         if channel.size and not 0 <= channel.min() <= channel.max() < len(
             self._by_channel["dead_s"]
@@ -91,45 +87,31 @@ class _TaggedPhotons:
         return Events.of(columns, intervals.clip(self._good, *span), span)
 
 
-class _MeasuredPhotons:
+def _measured_photons(table: fits.Table, good: list[Span], span: Span) -> Iterator[Events]:
     """A list in any order, with an energy for each photon."""
-
-    def __init__(self, table: fits.Table, good: list[Span]) -> None:
-        self._table, self._good = table, good
-
-    def __call__(self, span: Span) -> Iterator[Events]:
-        table, rows = self._table, self._table.rows_near(span)
-        unit = "MeV" if table.header.get("TELESCOP") == "AGILE" else "TeV"
-        energy = _kev(table, "ENERGY", unit, rows)
-        dead_fraction = 1 - (table.number("DEADC", 1) or 1)
-        dead_s = dead_fraction * intervals.length(self._good) / SECOND / max(len(table), 1)
-        columns = photon_columns(table.times("TIME", rows), energy, dead_s)
-        yield Events.of(columns, intervals.clip(self._good, *span), span)
+    rows, unit = table.rows_near(span), "MeV" if table.header.get("TELESCOP") == "AGILE" else "TeV"
+    energy = table.measured("ENERGY", "keV", rows, assumed=unit)
+    dead_fraction = 1 - (table.number("DEADC", 1) or 1)
+    dead_s = dead_fraction * intervals.length(good) / SECOND / max(len(table), 1)
+    columns = photon_columns(table.times("TIME", rows), energy, dead_s)
+    yield Events.of(columns, intervals.clip(good, *span), span)
 
 
-class _Spectra:
+def _spectra(
+    table: fits.Table, channels: _Channels, good: list[Span], span: Span, band: Band
+) -> Bins:
     """A spectrum per row. Those flagged, or outside good time, are left out."""
-
-    def __init__(self, table: fits.Table, channels: _Channels, good: list[Span]) -> None:
-        self._table, self._channels, self._good = table, channels, good
-
-    def __call__(self, span: Span, band: Band) -> Bins:
-        table, stops = self._table, self._table.times("ENDTIME")
-        if (np.diff(stops) < 0).any():
-            raise table.error("is damaged: its rows are not in time order")
-        rows = ending_in(stops, span)
-        spectra, chosen = (
-            table.arrays("COUNTS", rows),
-            band.overlaps(self._channels.low, self._channels.high),
-        )
-        if spectra.shape[1:] != chosen.shape:
-            raise table.error("is damaged: its spectra do not have the channels of EBOUNDS")
-        exposure = table.column("EXPOSURE", rows).astype(np.float64)
-        bins = Bins(
-            table.times("TIME", rows), stops[rows], spectra[:, chosen].sum(axis=1), exposure
-        )
-        middles = (bins.starts + bins.stops) // 2
-        good = (np.ravel(self._good).searchsorted(middles, "right") % 2 == 1) & (exposure > 0)
-        if "QUALITY" in table:
-            good &= table.column("QUALITY", rows) == 0
-        return bins[good]
+    stops = table.times("ENDTIME")
+    if (np.diff(stops) < 0).any():
+        raise table.error("is damaged: its rows are not in time order")
+    rows = ending_in(stops, span)
+    spectra, chosen = table.arrays("COUNTS", rows), band.overlaps(channels.low, channels.high)
+    if spectra.shape[1:] != chosen.shape:
+        raise table.error("is damaged: its spectra do not have the channels of EBOUNDS")
+    exposure = table.column("EXPOSURE", rows).astype(np.float64)
+    bins = Bins(table.times("TIME", rows), stops[rows], spectra[:, chosen].sum(axis=1), exposure)
+    middles = (bins.starts + bins.stops) // 2
+    kept = (np.ravel(good).searchsorted(middles, "right") % 2 == 1) & (exposure > 0)
+    if "QUALITY" in table:
+        kept &= table.column("QUALITY", rows) == 0
+    return bins[kept]

@@ -1,12 +1,16 @@
 """Pictures for the dashboard. Matplotlib is imported when one is drawn, after the result is out."""
 
 import contextlib
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from pydantic import BaseModel, Field
+
+from rtapipe.files import publish
 
 if TYPE_CHECKING:
     from rtapipe.science.cherenkov.skymap import SkyMap
@@ -14,24 +18,33 @@ if TYPE_CHECKING:
 Rows = Sequence[Mapping[str, Any]]
 
 
+class Plotting(BaseModel):
+    plot: Literal["always", "detections", "never"] = Field(
+        "detections", description="When to draw a picture."
+    )
+
+    def plots(self, detected: bool) -> bool:
+        return self.plot == "always" or (self.plot == "detections" and detected)
+
+
 @contextlib.contextmanager
-def _axes(path: Path, size: tuple[float, float]) -> Iterator[Any]:
+def picture(path: Path, size: tuple[float, float], rows: int = 1) -> Iterator[Any]:
+    """The axes of each row, from the top. They share their horizontal scale."""
     import matplotlib
     from matplotlib.figure import Figure
 
     # A name with dollar signs in it is text, not a formula.
     with matplotlib.rc_context({"text.parse_math": False, "date.converter": "concise"}):
         figure = Figure(size, layout="tight")
-        yield figure.subplots()
-        unfinished = path.with_name(f".{path.name}.part")
-        figure.savefig(unfinished, format="png")
-    unfinished.replace(path)
+        yield figure.subplots(rows, sharex=True, squeeze=False)[:, 0]
+        figure.savefig(image := io.BytesIO(), format="png")
+    publish(path, image.getvalue())
 
 
 def plot_map(sky_map: "SkyMap", sources: Rows, path: Path) -> None:
     pixels = sky_map.pixels
     edge = pixels.axis[-1] + pixels.pixel_deg / 2
-    with _axes(path, (6.4, 5.4)) as axes:
+    with picture(path, (6.4, 5.4)) as (axes,):
         image = axes.imshow(
             sky_map.significance,
             origin="lower",
@@ -52,7 +65,7 @@ def plot_map(sky_map: "SkyMap", sources: Rows, path: Path) -> None:
 
 def plot_curves(curves: Mapping[str, Rows], value: str, path: Path) -> None:
     """Each curve's `value` with its `VALUE_error`, or as an arrow where it is an upper limit."""
-    with _axes(path, (8, 4.2)) as axes:
+    with picture(path, (8, 4.2)) as (axes,):
         for number, (label, bins) in enumerate(curves.items()):
             for limits in (False, True):
                 shown = [
@@ -90,7 +103,7 @@ def plot_points(points: Rows, value: str, path: Path) -> None:
     ).T
     ra = (ra - ra[0] + 180) % 360 + ra[0] - 180  # keep a region that straddles 0 h together
     seen = np.isfinite(values)
-    with _axes(path, (7, 5)) as axes:
+    with picture(path, (7, 5)) as (axes,):
         dots = axes.scatter(ra[seen], dec[seen], c=values[seen], cmap="viridis")
         if not seen.all():
             axes.scatter(ra[~seen], dec[~seen], c="grey", marker="x", label="not observed")
