@@ -1,6 +1,7 @@
 """The three ways out: to another pipeline, to the team through Apprise, and to Kafka."""
 
 import json
+import logging
 import re
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from rtapipe.model import Database, Row
 from rtapipe.settings import Settings
 
 _KAFKA_TIMEOUT_S = 10
+_SYSTEM_ERROR = re.compile(r"\[Errno -?\d+\] [A-Za-z ]+")
 _URL_PIECE = re.compile(r"[^/:@?&=,]{3,}")
 
 
@@ -33,9 +35,17 @@ def forward(target: Database, sender: str, row: Row) -> None:
 
 def notify(settings: Settings, recipient: str, text: Text) -> None:
     url, service = config.url_of(settings, recipient), config.service(settings, recipient)
-    result = service.notify(text.body or text.subject, text.subject, body_format="text")
+    body = text.body or text.subject
+    result = service.notify(body, text.subject, body_format="text", log_level=logging.DEBUG)
     if not result:
-        said = " ".join(entry.message for entry in result.logs())
+        # Only its debugging lines give the system's error, and the rest of them may hold secrets.
+        said = " ".join(
+            " ".join(_SYSTEM_ERROR.findall(entry.message))
+            if entry.level in ("DEBUG", "INFO")
+            else entry.message
+            for entry in result.logs()
+        )
+        said = " ".join(said.split())
         pieces = {form for piece in _URL_PIECE.findall(url) for form in (piece, unquote(piece))}
         for piece in sorted(pieces, key=len, reverse=True):
             said = said.replace(piece, "...")

@@ -7,7 +7,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from rtapipe.errors import ConfigurationError, unknown
 from rtapipe.messages import templates
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Apprise's own log may quote a URL. What it says of a failure is kept without one.
 logging.getLogger("apprise").propagate = False
+logging.getLogger("apprise").setLevel(logging.DEBUG)
 
 
 class Recipient(Section):
@@ -48,6 +49,11 @@ class Kafka(Section):
     client_secret_env: str | None = None
     client_secret_file: str | None = None
 
+    @field_validator("security_protocol", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> str:
+        return str(value).lower()
+
     @model_validator(mode="after")
     def _has_a_destination(self) -> Self:
         if not (self.voevent_topic or self.json_topic):
@@ -59,8 +65,14 @@ class Kafka(Section):
         return self
 
 
-class Messages(Section):
+class _Team(Section):
+    """A slip in the broker's table must not cost the team its messages."""
+
     recipients: dict[str, Recipient] = Field(default_factory=dict)
+    kafka: object = None
+
+
+class Messages(_Team):
     kafka: Kafka | None = None
 
 
@@ -77,7 +89,8 @@ def kafka(settings: Settings) -> Kafka:
 
 
 def url_of(settings: Settings, name: str) -> str:
-    recipients = {key.lower(): each for key, each in read(settings).recipients.items()}
+    listed = settings.section("messages", _Team).recipients
+    recipients = {key.lower(): each for key, each in listed.items()}
     if (found := recipients.get(name.lower())) is None:
         raise ConfigurationError(
             f"{settings.path.name} needs [messages.recipients.{name}] with url_file or url_env: "

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from rtapipe.messages import config
-from tests.messages.support import add_recipient, configure, rule
+from tests.messages.support import add_recipient, configure, detect, rule, settle
 
 
 def test_rules_that_can_reach_nobody_are_named(sqlite_pipeline):
@@ -38,3 +38,17 @@ def test_a_missing_extra_is_named_before_the_first_notice(sqlite_pipeline, broke
     monkeypatch.setitem(sys.modules, "gcn_kafka", None)
     (problem,) = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
     assert "rtapipe[kafka]" in problem
+
+
+def test_a_slip_in_the_brokers_table_does_not_stop_the_mail(sqlite_pipeline, mail):
+    mail.connect(sqlite_pipeline)
+    rule(sqlite_pipeline, "detection", template="Found")
+    configure(sqlite_pipeline, "[messages.kafka]\nsender = 7")
+    detect(sqlite_pipeline)
+    settle(sqlite_pipeline)
+    assert mail.subjects == ["Found"]
+
+
+def test_the_protocol_may_be_spelt_as_kafka_spells_it():
+    table = {"sender": "a", "authority": "b", "json_topic": "c", "servers": "d"}
+    assert config.Kafka(**table, security_protocol="PLAINTEXT").security_protocol == "plaintext"

@@ -227,6 +227,7 @@ def test_retries_survive_a_restart_and_keep_no_password(sqlite_pipeline, caplog)
     run(sqlite_pipeline)
     (row,) = sqlite_pipeline.db.all("SELECT * FROM outbox")
     assert row.attempts and "Connection error" in row.error and row.sent_us is None
+    assert "Connection refused" in row.error
     assert "s3cr3t" not in caplog.text + "".join(sqlite_pipeline.db.connection.iterdump())
     (sqlite_pipeline.own.home / "team.url").write_text(mail_url(port))
     server = Controller(inbox, "127.0.0.1", port, ready_timeout=60)
