@@ -8,7 +8,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from rtapipe import times
 from rtapipe.client import Pipeline
-from rtapipe.client.status import count_by_state
+from rtapipe.client.status import count_by_state, has_manager
 from rtapipe.feeds.replay import Step, play
 from rtapipe.manager import Manager
 
@@ -17,11 +17,10 @@ _UNDER_WAY = ("runnable", "queued", "running", "suspended")
 
 def replay(pipeline: Pipeline, steps: Sequence[Step], speed: float) -> bool:
     """Play the steps. With no manager running, be one until all is analysed, and return True."""
-    running = pipeline.status().manager
     with ExitStack() as stack:
         show = stack.enter_context(_progress(pipeline, steps[0].at, steps[-1].at))
         manager = None
-        if not (running and running.alive):
+        if not has_manager(pipeline.db):
             manager = stack.enter_context(Manager(pipeline.settings, [pipeline.own.name]))
         for clock in play(steps, speed):
             show(clock)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rtapipe import alerts, times
 from rtapipe.alerts.writing import Announcement
 from rtapipe.client.pipeline import Pipeline
+from rtapipe.client.status import has_manager
 from rtapipe.errors import UnavailableError
 from rtapipe.logic import requests, states
 from rtapipe.logic.agenda import event_scope
@@ -43,8 +44,7 @@ def run(
 ) -> Drill:
     """By default it poses as a sender that a type follows, at the latest time that has data."""
     db = pipeline.db
-    manager = pipeline.status().manager
-    if not (manager and manager.alive):
+    if not has_manager(db):
         raise UnavailableError("no manager is running; start `rtapipe run`, then drill again")
     wanted = _filter(db, instrument)
     sender = instrument or (wanted and wanted.instrument) or "Drill"
@@ -167,8 +167,14 @@ def _call_off(db: Database, scope: str | None) -> None:
         db.update("analysis", [each.id for each in left], reason="its drill had ended")
 
 
+def _not_followed(pipeline: Pipeline, trigger_id: str) -> str:
+    parts = [part for event in pipeline.why_event(trigger_id) for part in event.parts]
+    causes = (f" ({part.name}: {each.text.rstrip('.')})" for part in parts for each in part.reasons)
+    return "no analysis type followed it" + "".join(causes)
+
+
 def _problems(pipeline: Pipeline, trigger_id: str, analyses: list[Row]) -> list[str]:
-    problems = [] if analyses else ["no analysis type followed it"]
+    problems = [] if analyses else [_not_followed(pipeline, trigger_id)]
     for state in sorted({analysis.state for analysis in analyses} - {"succeeded"}):
         amiss = [analysis for analysis in analyses if analysis.state == state]
         reasons = pipeline.why_analysis(amiss[0].id).reasons

@@ -102,8 +102,9 @@ def read(db: Database) -> Status:
     beats = {row.name: _heartbeat(row) for row in db.all("SELECT * FROM heartbeat ORDER BY name")}
     manager = beats.pop("manager", None)
     queues = manager.detail.pop("queues", {}) if manager else {}
-    ((undelivered, stuck, stuck_error),) = db.all(
-        "SELECT COUNT(*), COUNT(error), MAX(error) FROM outbox WHERE due_us >= 0"
+    outbox = db.all(
+        """SELECT recipient, COUNT(*) AS size, COUNT(error) AS stuck, MAX(error) AS error
+        FROM outbox WHERE due_us >= 0 GROUP BY recipient"""
     )
     return Status(
         manager=manager,
@@ -116,9 +117,9 @@ def read(db: Database) -> Status:
             since=times.now() - times.DAY,
         ),
         inbox=db.value("SELECT COUNT(*) FROM inbox"),
-        undelivered=undelivered,
-        stuck=stuck,
-        stuck_error=stuck_error,
+        undelivered=sum(row.size for row in outbox),
+        stuck=sum(row.stuck for row in outbox),
+        stuck_error="; ".join(f"{r.recipient}: {r.error}" for r in outbox if r.stuck) or None,
         set_aside_count=db.value("SELECT COUNT(*) FROM set_aside"),
         set_aside=_set_aside(db),
         events=[
@@ -144,6 +145,11 @@ def read(db: Database) -> Status:
             )
         ],
     )
+
+
+def has_manager(db: Database) -> bool:
+    row = db.one("SELECT * FROM heartbeat WHERE name = 'manager'")
+    return bool(row and _heartbeat(row).alive)
 
 
 def _heartbeat(row: Row) -> Heartbeat:

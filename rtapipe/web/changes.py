@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rtapipe.client.status import has_manager
 from rtapipe.errors import RtapipeError
 from rtapipe.model import Database
 from rtapipe.model.vocabulary import SUBMITTED
@@ -40,7 +41,7 @@ class Watcher:
         self._next: asyncio.Task[str] | None = None
 
     async def stream(self) -> AsyncIterator[str]:
-        """Server-sent events, each with a new revision."""
+        """Server-sent events, each with a new revision, which says if the manager has stopped."""
         yield "retry: 250\n\n"
         last, until = None, time.monotonic() + _STREAM_S
         while time.monotonic() < until and not self._site.is_closing:
@@ -57,7 +58,7 @@ class Watcher:
     def _read(self) -> str:
         try:
             with self._site.open(self._name) as pipeline:
-                return fingerprint(pipeline.db)
+                return fingerprint(pipeline.db) + ("" if has_manager(pipeline.db) else "-stopped")
         except RtapipeError:
             return "unavailable"
 

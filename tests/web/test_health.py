@@ -118,3 +118,11 @@ def test_everyone_says_the_same(web):
     beat(web.db, age_s=HOUR, queues={"default": queue(4)})
     assert said() == "down"
     assert [check(web.pipeline, name)[1] for name in ("Manager", "Workers")] == ["Silent", "None"]
+
+
+def test_a_stuck_message_names_its_recipient(pipeline):
+    row = {"channel": "apprise", "content": "{}", "created_us": 0, "due_us": 0}
+    for recipient, error in (("team", "refused"), ("team", None), ("shift", None)):
+        pipeline.db.insert("outbox", **row, recipient=recipient, error=error)
+    assert check(pipeline, "Messages") == ("warning", "1 stuck", "team: refused")
+    assert pipeline.status().undelivered == 3

@@ -5,14 +5,14 @@ import { morph } from "./morph.js";
 const SILENCE_MS = 15000; // the server sends a revision every 5 s at least
 const state = document.getElementById("link-state");
 const stale = document.getElementById("stale");
-let source, wanted, isRefreshing;
+let source, wanted, isRefreshing, isStopped;
 let lastGood = Date.now();
 let lastHeard = Date.now();
 
 function report(problem) {
-  const text = problem ? "Not live" : "Live";
+  const text = problem ? "Not live" : isStopped ? "Not running" : "Live";
   if (state.textContent !== text) state.textContent = text;
-  state.className = `link-state ${problem ? "down" : "well"}`;
+  state.className = `link-state ${problem || isStopped ? "down" : "well"}`;
   stale.hidden = !problem;
   const since = new Date(lastGood).toISOString().slice(0, 19).replace("T", " ");
   if (problem) stale.textContent = `${problem} This is how things stood at ${since} UTC.`;
@@ -54,6 +54,7 @@ function connect() {
   source = new EventSource(document.body.dataset.changes);
   source.onmessage = ({ data }) => {
     lastHeard = Date.now();
+    isStopped = data.endsWith("-stopped");
     refresh(data);
   };
   source.onerror = () => refresh();
