@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rtapipe import job, times
 from rtapipe.errors import RtapipeError
 from rtapipe.job import files
+from rtapipe.logic import sweeping
 from rtapipe.logic.batch import Batch
 from rtapipe.logic.configuration import Configuration
 from rtapipe.logic.rules.types import AnalysisType
@@ -118,6 +119,7 @@ class Dispatcher:
         ]
         # One that was retried just now may be of a type that the logic has yet to find missing.
         rows = [row for row in rows if batch.configuration.is_enabled(row.analysis_type)]
+        rows = sweeping.not_retracted(batch, rows)
         rows.sort(key=lambda row: (-row.priority, row.id))
         return [
             row

@@ -67,3 +67,11 @@ def test_a_flexible_window_takes_a_backlog_up_to_a_limit(
     spans = sorted(map(span, rta.settle()))
     assert [start for start, _ in spans] + [count] == [0] + [stop for _, stop in spans]
     assert len(spans) == windows
+
+
+def test_nothing_of_a_retracted_event_starts_while_it_is_swept(rta):
+    rta.alert("1", is_retraction=True)
+    rta.alert("2", 50, "LVK")
+    rta.notify("a", 0, 100)
+    assert [job.analysis_type for job in rta.settle()] == ["urgent"]
+    assert cancelled(rta) == SLOTS + 1
