@@ -14,6 +14,7 @@ from rtapipe.files import open_binary
 from rtapipe.science.cherenkov.geometry import Circle, Plane
 from rtapipe.science.readers.columns import Columns
 
+_WANTED = "a catalogue: a CSV with the columns name, ra_deg and dec_deg"
 _RANGES = {"ra": (-180, 360), "dec": (-90, 90), "radius": (0, 30)}
 _HEADINGS = {
     "name": r"(source|object|common)?name|source|object",
@@ -63,28 +64,16 @@ def read_catalogue(path: Path | None = None) -> Catalogue:
 
 
 def _read(path: Path) -> Catalogue:
-    places: dict[str, tuple[int, float]] = {}
-
-    def is_header(headings: list[str]) -> bool:
-        if {"name", "ra", "dec"} <= (found := _places(headings)).keys():
-            places.update(found)
-        return bool(places)
-
     with open_binary(path) as opened:
-        try:
-            table = Columns(path, opened, is_header)
-        except InputError:
-            if places:
-                raise
-    if not places:
-        raise InputError(
-            f"the catalogue {path} must be a CSV in UTF-8 with the columns name, ra_deg and dec_deg"
-        )
+        table = Columns(path, opened, _is_header, _WANTED)
+    if not (places := _places(table.names)):
+        raise InputError(f"{path} is not {_WANTED}")
     names = [" ".join(name.split()) for name in table.text(places.pop("name")[0])]
     if "" in names:
         raise table.error(names.index(""), "has no name")
     angles = {"radius": [0.0] * len(names)}
-    for kind, (place, scale) in places.items():
+    for kind, (place, unit) in places.items():
+        scale = _DEGREES_IN.get(unit or table.units[place], 1)
         angles[kind] = [_degrees(cell, kind, scale) for cell in table.text(place)]
         low, high = _RANGES[kind]
         for row, angle in enumerate(angles[kind]):
@@ -94,14 +83,17 @@ def _read(path: Path) -> Catalogue:
     return Catalogue(names, list(map(Circle, angles["ra"], angles["dec"], angles["radius"])))
 
 
-def _places(headings: list[str]) -> dict[str, tuple[int, float]]:
-    """For each column that is known: its place, and the degrees in its unit."""
-    columns: dict[str, tuple[int, float]] = {}
+def _is_header(headings: list[str]) -> bool:
+    return {"name", "ra", "dec"} <= _places(headings).keys()
+
+
+def _places(headings: list[str]) -> dict[str, tuple[int, str | None]]:
+    """For each column that is known: its place, and the unit that its heading names."""
+    columns: dict[str, tuple[int, str | None]] = {}
     for place, heading in enumerate(headings):
         for kind, pattern in _HEADINGS.items():
             if match := re.fullmatch(pattern, re.sub(r"[^a-z0-9]", "", heading.lower())):
-                unit = match.groupdict().get("unit") or ""
-                columns.setdefault(kind, (place, _DEGREES_IN.get(unit, 1)))
+                columns.setdefault(kind, (place, match.groupdict().get("unit")))
     return columns
 
 

@@ -84,7 +84,7 @@ class CountRegions(Transform):
             notes.append(f"no flux: {split}")
         elif mean_area := area(band) / power_law(band.low, band.high, parameters.index):
             both[1] = sums(split, float(mean_area))
-            if response and band.low < (safe := response.safe_emin_tev or 0):
+            if response and band.low < (safe := response.safe_emin_tev):
                 notes.append(f"the flux reaches below the safe energy, {safe:.2f} TeV")
         else:
             notes.append("no flux: the effective area is zero at these energies")

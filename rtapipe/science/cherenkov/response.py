@@ -82,9 +82,9 @@ class Response:
         return self._area_table["EFFAREA"].tobytes()
 
     @property
-    def safe_emin_tev(self) -> float | None:
+    def safe_emin_tev(self) -> float:
         threshold = self._area_table.header.get("LO_THRES")
-        return float(threshold) if isinstance(threshold, int | float) else None
+        return float(threshold) if isinstance(threshold, int | float) else 0
 
     @property
     def field_radius_deg(self) -> float:
@@ -169,27 +169,19 @@ class Responses:
 
     def __init__(self, chosen: Path | None = None) -> None:
         self._chosen = chosen
-        self._by_path: dict[Path, Response] = {}
+        self._read = functools.cache(lambda path: Response(fits.read(path)))
         self._named: dict[tuple[Path, str], Path | None] = {}
 
     def of(self, file: fits.File) -> Response | None:
-        if path := self.path_for(file):
-            if path not in self._by_path:
-                self._by_path[path] = Response(fits.read(path))
-            return self._by_path[path]
-        return Response(file) if file.find("EFF_AREA", "AEFF") else None
-
-    def path_for(self, file: fits.File) -> Path | None:
-        """The chosen file or, for events with no response, the one that their header names."""
+        """The chosen one, else the file's own, else the one that its header names."""
+        folder, header = file.path.parent, file.table("EVENTS").header
         if self._chosen:
-            return file.path.parent / self._chosen
-        header = file.table("EVENTS").header
-        if file.find("EFF_AREA", "AEFF") or not header.get("IRF"):
-            return None
-        key = file.path.parent, str(header["IRF"])
-        if key not in self._named:
-            self._named[key] = _find_named(*key, header)
-        return self._named[key]
+            return self._read(folder / self._chosen)
+        if file.find("EFF_AREA", "AEFF"):
+            return Response(file)
+        if (key := (folder, str(header.get("IRF") or ""))) not in self._named:
+            self._named[key] = _find_named(*key, header) if key[1] else None
+        return self._read(path) if (path := self._named[key]) else None
 
 
 def _find_named(folder: Path, name: str, header: fits.Header) -> Path | None:

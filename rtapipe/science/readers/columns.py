@@ -39,7 +39,7 @@ class Columns:
     """A table below the first line that `is_header`, or else from the first line of numbers."""
 
     def __init__(
-        self, path: Path, opened: BinaryIO, is_header: Callable[[list[str]], bool]
+        self, path: Path, opened: BinaryIO, is_header: Callable[[list[str]], bool], wanted: str
     ) -> None:
         self.path = path
         if os.fstat(opened.fileno()).st_size > MAX_BYTES:
@@ -48,12 +48,15 @@ class Columns:
             with io.TextIOWrapper(opened, "utf-8-sig") as text:
                 lines = text.readlines()
         except UnicodeDecodeError:
-            raise InputError(f"{path} is not FITS, HDF5 or a table in UTF-8 text") from None
-        self.names, self._separator, first = self._find_header(lines, is_header)
+            raise InputError(f"{path} is not {wanted}, in UTF-8 text") from None
+        if not (header := self._find_header(lines, is_header)):
+            raise InputError(f"{path} is not {wanted}")
+        self.names, self._separator, first = header
         del lines[:first]
         below = lines[0] if lines and not _DATA.match(lines[0]) else ""
         _, units = next(self._split([below.lstrip("# ")], self._separator))
-        self.units = units if len(units) == len(self.names) else [""] * len(self.names)
+        units = units if len(units) == len(self.names) else [""] * len(self.names)
+        self.units = [unit.strip("[()]").lower() for unit in units]
         self._lines: Sequence[int] = range(first + 1, first + 1 + len(lines))
         cells = self._plain_cells(lines)
         self._cells = self._untidy_cells(lines) if cells is None else cells
@@ -89,7 +92,7 @@ class Columns:
 
     def _find_header(
         self, lines: list[str], is_header: Callable[[list[str]], bool]
-    ) -> tuple[list[str], str | None, int]:
+    ) -> tuple[list[str], str | None, int] | None:
         for number, line in enumerate(lines[:_MAX_TITLE_LINES]):
             if re.fullmatch(r"(\s*[-+]?\d[\d.eE+-]*\s){2,}\s*", line[:1000] + " "):
                 return [], None, number
@@ -99,9 +102,7 @@ class Columns:
                     names.pop()
                 if len(names) > 1 and is_header(names) and not _JSON.match(line):
                     return names, separator, number + 1
-        raise InputError(
-            f"{self.path} is not FITS, HDF5 or a table with a header line such as time,counts"
-        )
+        return None
 
     def _split(self, lines: list[str], separator: str | None) -> Iterator[tuple[int, list[str]]]:
         """Each row, and the number of its last line: a quoted cell may hold line breaks."""

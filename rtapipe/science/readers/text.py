@@ -39,12 +39,13 @@ _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split
 # As in counts/s, counts per second, counts_s, counts s^-1 and Hz.
 _PER_SECOND = re.compile(r"(/|per.?|s_)s(ec\w*)?\b|\bs(ec\w*)?[\^*({]*[-\u2212⁻][1¹]|\bhz\b")
 _NOT_SECONDS = {"ns", "us", "µs", "ms", "msec", "ks", "min", "h", "d", "day", "days"}
+_WANTED = "FITS, HDF5 or a table with a header line such as time,counts"
 _YEAR = 366 * times.DAY
 _PHOTON_COLUMNS, _PHOTOMETRY_COLUMNS = 8, 4
 
 
 def read(path: Path, opened: BinaryIO) -> PhotonFile | CountFile:
-    table = Columns(path, opened, _is_header)
+    table = Columns(path, opened, _is_header, _WANTED)
     if table.names:
         return _light_curve(table)
     if table.width == _PHOTON_COLUMNS and (np.abs(table.numbers(2)) <= 90).all():
@@ -130,8 +131,7 @@ def _light_curve(table: Columns) -> CountFile:
 
 def _refuse_other_units(table: Columns, roles: dict[str, int], clock: str | None) -> None:
     for role, place in roles.items():
-        unit = table.units[place].strip("[()]")
-        is_mjd = clock == "mjd" and role in ("start", "time", "stop")
+        unit, is_mjd = table.units[place], clock == "mjd" and role in ("start", "time", "stop")
         if unit in _NOT_SECONDS and not (is_mjd or table.has_dates(place)):
             raise InputError(f"{table.path} has {table.names[place]} in {unit}: write seconds")
 

@@ -21,6 +21,7 @@ def read(tmp_path, contents):
         'type, "Source name", R.A., Decl., radius\n"PWN, young", "A b", 5h34m30s, 22°00\'45.0, .5\n'
         "# a comment\nAGN, C, 00 30 00.0, \N{MINUS SIGN}0 30 00, -\n",
         'name,ra,dec,radius,note\n"A\nb",83.625,22.0125,.5,"two\nlines"\n#,"\nC,7.5,-.5,0,\n',
+        "name,ra,dec,radius\n,h,deg,[arcmin]\nA b,5.575,22.0125,30\nC,0.5,-0.5,0\n",
         "name|ra_hours|dec|radius\nA b|5.575|22.0125°|0.5\nC|0.5|-5e-1|0",
     ],
 )
