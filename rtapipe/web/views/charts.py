@@ -148,7 +148,7 @@ def _read_csv(path: Path) -> list[Record]:
         with path.open("rb") as file:
             if path.stat().st_size > _MOST_CSV_BYTES:
                 return []
-            table = Columns(path, file, lambda names: bool({*map(_key, names)} & {*_STARTS}))
+            table = Columns(path, file, _names_a_time, "a light curve")
         columns = {_key(name): number for number, name in enumerate(table.names) if name}
         if {"date", "time"} <= columns.keys():
             table.join_date_and_time(columns["time"], columns.pop("date"))
@@ -157,6 +157,10 @@ def _read_csv(path: Path) -> list[Record]:
         return []
     rows = itertools.islice(zip(*cells, strict=True), MOST_POINTS + 1)
     return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _names_a_time(names: list[str]) -> bool:
+    return any(_key(name) in _STARTS for name in names)
 
 
 def _key(name: str) -> str:
