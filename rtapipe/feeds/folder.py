@@ -43,6 +43,7 @@ class Found(NamedTuple):
     span: Span | None = None
     error: str | None = None
     observation: str | None = None
+    may_heal: bool = False  # the system refused it, so it is tried again though it stays the same
 
 
 def chains(feed: Feed, settings: FolderSettings) -> list[Chain]:
@@ -63,9 +64,12 @@ class Watcher:
     async def complete_files(self) -> AsyncIterator[list[Found]]:
         sql = "SELECT * FROM feed_file WHERE feed = :feed"
         for row in await self._feed.call(lambda db: db.all(sql, feed=self._feed.name)):
-            if _digest(row.path) == row.path_digest:  # else its name is not UTF-8
+            if _digest(row.path) != row.path_digest:  # its name is not UTF-8
+                continue
+            if row.error:  # it gets another try, as the settings may have changed
+                self._unreadable.add(row.path)
+            else:
                 self._done[row.path] = row.size, row.modified_ns
-                self._unreadable |= {row.path} if row.error else set()
         while True:
             begun = time.monotonic()
             paths = await in_thread(self._list)
@@ -104,6 +108,7 @@ class Watcher:
             is_settled = earlier == stamp and time.monotonic() - since >= self._settings.settle_s
             if is_settled and not _is_being_written(Path(path)):
                 found.append(Found(path, stamp))
+                del self._settling[path]
         return sorted(found, key=lambda each: (each.stamp[1], each.path))
 
     def label(self, files: list[Found]) -> list[Found]:
@@ -124,7 +129,7 @@ class Watcher:
         sql = f"UPDATE feed_file SET failed_us = NULL, error = NULL, size = -1 WHERE {_THIS}"
         await self._feed.store(lambda db: db.execute(sql, **self._key(path)))
         self._unreadable.remove(path)
-        del self._done[path]
+        self._done.pop(path, None)
 
     def _key(self, path: str) -> dict[str, str]:
         return {"feed": self._feed.name, "path_digest": _digest(path)}
@@ -136,17 +141,19 @@ class Watcher:
 
         await self._feed.store(record)
         for each in files:
-            self._done[each.path] = each.stamp
-            self._unreadable.discard(each.path)
-            self._feed.counts["files"] += not each.error
-            if each.error:
+            if not each.may_heal:
+                self._done[each.path] = each.stamp
+            if not each.error:
+                self._unreadable.discard(each.path)
+                self._feed.counts["files"] += 1
+            elif each.path not in self._unreadable:
                 self._unreadable.add(each.path)
                 log.warning("%s", each.error)
 
     def _record(self, db: Database, found: Found) -> None:
         key = self._key(found.path)
         row = db.one(f"SELECT * FROM feed_file WHERE {_THIS}", **key)
-        if row and (row.size, row.modified_ns) == found.stamp:
+        if row and (row.size, row.modified_ns, row.error) == (*found.stamp, found.error):
             return
         version = row.version if row else None
         if found.span:
@@ -181,10 +188,10 @@ def _read(found: Found) -> Found:
         if stop <= start:
             raise InputError(f"{found.path} spans no time")
         return found._replace(span=(start, stop))
-    except InputError as error:
-        return found._replace(error=reason(error))
     except Exception as error:  # one strange file must not stop the feed
-        return found._replace(error=reason(InputError(f"{found.path}: {error!r}")))
+        cause = error if isinstance(error, InputError) else InputError(f"{found.path}: {error!r}")
+        may_heal = any(getattr(each, "errno", None) for each in (error, error.__context__))
+        return found._replace(error=reason(cause), may_heal=may_heal)
 
 
 def _digest(path: str) -> str:

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,22 @@ def test_unreadable_files_are_shown_and_read_again_when_they_change(pipeline):
         wait_for(lambda: [f.detail.get("unreadable") for f in pipeline.status().feeds] == [1])
         (folder / os.fsdecode(b"caf\xe9.csv")).unlink()
         wait_for(lambda: not pipeline.status().unreadable)
+
+
+def test_a_file_that_the_system_refused_is_taken_once_it_can_be_read(sqlite_pipeline, monkeypatch):
+    def refuse(path, *arguments, opener=Path.open, **options):
+        if path.name == "a.csv":
+            raise PermissionError(13, "Permission denied")
+        return opener(path, *arguments, **options)
+
+    pipeline = sqlite_pipeline
+    (watch(pipeline) / "a.csv").write_text(curve(0))
+    monkeypatch.setattr(Path, "open", refuse)
+    with serving(pipeline, "drop"):
+        assert "denied" in wait_for(lambda: pipeline.status().unreadable)[0].reason
+        monkeypatch.undo()
+        assert wait_for(lambda: notified(pipeline)) == [("a.csv", "02", 0)]
+    assert not pipeline.status().unreadable
 
 
 def test_a_missing_folder_or_data_type_is_a_warning_that_heals(sqlite_pipeline):
