@@ -23,7 +23,7 @@ from rtapipe.feeds.feed import Feed, observation_name
 from rtapipe.feeds.settings import FolderSettings
 from rtapipe.intervals import Span
 from rtapipe.model import Database
-from rtapipe.science.readers import open_data
+from rtapipe.science import span_of
 from rtapipe.settings import local_path
 
 log = logging.getLogger(__name__)
@@ -184,7 +184,7 @@ def _read(found: Found) -> Found:
         return found
     try:
         os.path.realpath(found.path).encode()  # a name that is not UTF-8 fits in no row
-        start, stop = open_data(found.path).span
+        start, stop = span_of(found.path)
         if stop <= start:
             raise InputError(f"{found.path} spans no time")
         return found._replace(span=(start, stop))

@@ -6,7 +6,7 @@ from astropy.io import fits as astropy_fits
 
 from rtapipe import fits, times
 from rtapipe.errors import InputError
-from rtapipe.science import simulate
+from rtapipe.science import simulate, span_of
 from rtapipe.science.bursts.counting import count_photons
 from rtapipe.science.readers import Band, ogip, open_data
 from rtapipe.series import Bin, Bins, Events, EventSource
@@ -197,6 +197,24 @@ def test_other_units_of_time_do_not_pass_for_seconds(tmp_path, text):
         open_data(path)
     path.write_text("mjd,dt,rate\nd,s,Hz\n60000.00,864,5\n60000.01,864,5\n")
     assert rows(path).counts.tolist() == [4320, 4320]
+
+
+@pytest.mark.parametrize(
+    ("text", "length_s"),
+    [
+        (table("time,flux_jy"), 6),
+        (table("# time in UTC\nTime;Flux", ";"), 6),
+        (f"met,band,mag\n{MET + 60},V,9\n{MET},V,9\n{MET},B,-1\n", 120),
+        (f"start_met stop flux\n{MET} {MET + 30} 1e-9\n", 30),
+        (f"met a b c d e f g\n{MET} 1 2 3 4 5 6 7\n{MET + 1} 1 2 3 4 5 6 7\n", 2),
+        ("date,time,mag\n2024-03-15,10:00:00,9\n", 1e-6),
+    ],
+)
+def test_a_table_with_no_counts_still_has_a_span(tmp_path, text, length_s):
+    (path := tmp_path / "curve.csv").write_text(text)
+    assert span_of(path) == (T0, at(length_s))
+    with pytest.raises(InputError, match="time,counts or time,rate"):
+        open_data(path)
 
 
 def test_bare_seconds_are_unix_time_only_if_no_other_clock_has_got_that_far(tmp_path):

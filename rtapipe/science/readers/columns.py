@@ -31,8 +31,13 @@ _DATE_FORMS = (
 _SHORT_HOUR = re.compile(r" \d:")
 _PLAIN_ROW = re.compile(r' *-?\d[^"\n]*\n?')
 _PLAIN_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?Z?", re.ASCII)
+_PARTED = re.compile(r"[\t;,|]").search
 _JSON = re.compile(r'\s*(\{|".*?":)')
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+
+
+class NoHeaderError(InputError):
+    """No line names the columns that are wanted."""
 
 
 class Columns:
@@ -50,8 +55,9 @@ class Columns:
         except UnicodeDecodeError:
             raise InputError(f"{path} is not {wanted}, in UTF-8 text") from None
         if not (header := self._find_header(lines, is_header)):
-            raise InputError(f"{path} is not {wanted}")
+            raise NoHeaderError(f"{path} is not {wanted}")
         self.names, self._separator, first = header
+        self.above = "".join(lines[first - 1 : first])
         del lines[:first]
         below = lines[0] if lines and not _DATA.match(lines[0]) else ""
         _, units = next(self._split([below.lstrip("# ")], self._separator))
@@ -101,7 +107,10 @@ class Columns:
                 while names and not names[-1]:
                     names.pop()
                 if len(names) > 1 and is_header(names) and not _JSON.match(line):
-                    return names, separator, number + 1
+                    row = next(filter(_DATA.match, lines[number + 1 : number + 9]), "")
+                    is_title = not separator and len(row.split()) < len(names) and _PARTED(row)
+                    if not is_title:
+                        return names, separator, number + 1
         return None
 
     def _split(self, lines: list[str], separator: str | None) -> Iterator[tuple[int, list[str]]]:

@@ -13,7 +13,7 @@ from rtapipe import intervals, times
 from rtapipe.errors import InputError
 from rtapipe.fits import Clock
 from rtapipe.intervals import Span
-from rtapipe.science.readers.columns import Columns
+from rtapipe.science.readers.columns import Columns, NoHeaderError
 from rtapipe.science.readers.kinds import (
     ALL_ENERGIES,
     Band,
@@ -39,7 +39,7 @@ _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split
 # As in counts/s, counts per second, counts_s, counts s^-1 and Hz.
 _PER_SECOND = re.compile(r"(/|per.?|s_)s(ec\w*)?\b|\bs(ec\w*)?[\^*({]*[-\u2212⁻][1¹]|\bhz\b")
 _NOT_SECONDS = {"ns", "us", "µs", "ms", "msec", "ks", "min", "h", "d", "day", "days"}
-_WANTED = "FITS, HDF5 or a table with a header line such as time,counts"
+_WANTED = "FITS, HDF5 or a table with a header line such as time,counts or time,rate"
 _YEAR = 366 * times.DAY
 _PHOTON_COLUMNS, _PHOTOMETRY_COLUMNS = 8, 4
 
@@ -48,12 +48,34 @@ def read(path: Path, opened: BinaryIO) -> PhotonFile | CountFile:
     table = Columns(path, opened, _is_header, _WANTED)
     if table.names:
         return _light_curve(table)
-    if table.width == _PHOTON_COLUMNS and (np.abs(table.numbers(2)) <= 90).all():
-        return _agile_photons(table)
-    starts, stops = (_instants(table, column, "tt") for column in (0, 1))
-    if table.width != _PHOTOMETRY_COLUMNS or (stops <= starts).any():
-        raise InputError(f"{path} needs a header line that names its columns, as in time,counts")
-    return _counts(table, Bins(starts, stops, table.numbers(3), table.numbers(2)))
+    if not {"met", "gps", "mjd", "unix"} & {*_words(table.above)}:  # else it is not AGILE's
+        if table.width == _PHOTON_COLUMNS and (np.abs(table.numbers(2)) <= 90).all():
+            return _agile_photons(table)
+        if table.width == _PHOTOMETRY_COLUMNS:
+            starts, stops = (_instants(table, column, "tt") for column in (0, 1))
+            if (stops > starts).all():
+                return _counts(table, Bins(starts, stops, table.numbers(3), table.numbers(2)))
+    raise _unnamed(path)
+
+
+def span(path: Path, opened: BinaryIO) -> Span:
+    """Of a table of any values, such as fluxes, at times that may repeat."""
+    table = Columns(path, opened, _names_a_time, _WANTED)
+    if not table.names:
+        raise _unnamed(path)
+    roles = _columns(table)
+    clock, starts = _starts(table, roles)
+    if "stop" in roles:
+        stops = _instants(table, roles["stop"], clock)
+    elif len(starts := np.unique(starts)) > 1:
+        stops, _ = _bins_from_spacing(table, starts)
+    else:
+        stops = starts + 1
+    return int(starts.min()), int(stops.max())
+
+
+def _unnamed(path: Path) -> NoHeaderError:
+    return NoHeaderError(f"{path} needs a header line such as time,counts or time,rate")
 
 
 def _words(name: str) -> list[str]:
@@ -81,7 +103,9 @@ def _columns(table: Columns) -> dict[str, int]:
     roles = _roles(table.names, table.units)
     if len(roles.get("time", ())) > 1:
         table.join_date_and_time(*roles["time"][:2])
-    signal = "counts" if "counts" in roles else "rate"
+    firsts = {role: columns[0] for role, columns in roles.items()}
+    if (signal := "counts" if "counts" in roles else "rate") not in roles:
+        return firsts
     # Beside counts that have their name, `n` numbers the rows.
     rivals = [each for each in roles[signal] if table.names[each].lower() != "n"] or roles[signal]
     if len(rivals) > 1:
@@ -90,20 +114,20 @@ def _columns(table: Columns) -> dict[str, int]:
             f"{' and '.join(table.names[each] for each in rivals[:2])}: "
             "give each detector or band a file of its own"
         )
-    return {role: columns[0] for role, columns in roles.items()} | {signal: rivals[0]}
+    return firsts | {signal: rivals[0]}
+
+
+def _names_a_time(names: list[str]) -> bool:
+    return bool(_roles(names).keys() & {"start", "time"})
 
 
 def _is_header(names: list[str]) -> bool:
-    roles = _roles(names).keys()
-    return bool(roles & {"start", "time"} and roles & {"counts", "rate"})
+    return _names_a_time(names) and bool(_roles(names).keys() & {"counts", "rate"})
 
 
 def _light_curve(table: Columns) -> CountFile:
     roles = _columns(table)
-    first = roles["start" if "start" in roles else "time"]
-    clock = next((_CLOCKS[word] for word in _words(table.names[first]) if word in _CLOCKS), None)
-    _refuse_other_units(table, roles, clock)
-    starts = _instants(table, first, clock)
+    clock, starts = _starts(table, roles)
     order = starts.argsort(kind="stable")
     starts = starts[order]
     if (repeated := np.flatnonzero(np.diff(starts) == 0)).size:
@@ -129,11 +153,15 @@ def _light_curve(table: Columns) -> CountFile:
     return _counts(table, Bins(starts, stops, counts, exposure))
 
 
-def _refuse_other_units(table: Columns, roles: dict[str, int], clock: str | None) -> None:
+def _starts(table: Columns, roles: dict[str, int]) -> tuple[str | None, Any]:
+    """The clock that the time column names, and its instants."""
+    first = roles["start" if "start" in roles else "time"]
+    clock = next((_CLOCKS[word] for word in _words(table.names[first]) if word in _CLOCKS), None)
     for role, place in roles.items():
         unit, is_mjd = table.units[place], clock == "mjd" and role in ("start", "time", "stop")
         if unit in _NOT_SECONDS and not (is_mjd or table.has_dates(place)):
             raise InputError(f"{table.path} has {table.names[place]} in {unit}: write seconds")
+    return clock, _instants(table, first, clock)
 
 
 def _instants(table: Columns, column: int, clock: str | None) -> Any:
