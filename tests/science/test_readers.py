@@ -65,11 +65,14 @@ def test_frames_hold_exactly_the_photons_of_a_span(tmp_path, monkeypatch):
     )
 
 
-def test_two_lists_one_after_the_other_lose_no_photon(tmp_path):
+@pytest.mark.parametrize(
+    "shuffle", [lambda n: np.r_[:n:2, 1:n:2], lambda n: np.r_[:5, 3000:3009, 5:3000, 3009:n]]
+)
+def test_a_list_that_is_out_of_order_loses_no_photon(tmp_path, shuffle):
     path, span = simulate.write_tte(tmp_path / "sorted", T0, at(100), 100), (at(20), at(40))
     with astropy_fits.open(path) as units:
         events = units["EVENTS"].data
-        units["EVENTS"].data = events[np.r_[: len(events) : 2, 1 : len(events) : 2]]
+        units["EVENTS"].data = events[shuffle(len(events))]
         units.writeto(tmp_path / "merged")
     merged, whole = (photons(open_data(each), span) for each in (tmp_path / "merged", path))
     np.testing.assert_array_equal(merged.time, whole.time)
@@ -131,6 +134,16 @@ MET = times.to_clock(T0, "met")
 ISO = "{}2024-03-15T10:00:00{}980{}2024-03-15T10:00:02{}1020{}2024-03-15T10:00:04{}1000"
 
 
+def test_energies_with_no_unit_are_not_guessed(tmp_path):
+    events = astropy_fits.BinTableHDU(np.rec.fromarrays([[1.0], [50.0]], names="TIME,ENERGY"))
+    events.header.update(EXTNAME="EVENTS", MJDREFI=60000, TIMESYS="UTC", TSTART=0, TSTOP=2)
+    good = astropy_fits.BinTableHDU(np.rec.fromarrays([[0.0], [2.0]], names="START,STOP"))
+    good.name = "GTI"
+    astropy_fits.HDUList([astropy_fits.PrimaryHDU(), events, good]).writeto(tmp_path / "a.fits")
+    with pytest.raises(InputError, match="gives ENERGY no unit"):
+        photons(open_data(tmp_path / "a.fits"))
+
+
 def table(header, separator=",", newline="\n"):
     return ISO.format(header + newline, *[separator, newline] * 2, separator)
 
@@ -188,6 +201,8 @@ def test_the_unit_tells_counts_from_a_rate(tmp_path, header, counts):
     [
         "time,counts\nms,counts\n0,5\n64,5\n",
         "mjd,counts,exposure\nd,counts,ks\n60000,5,2\n60001,5,2\n",
+        "mjd,counts,exposure (ks)\n60000,5,2\n60001,5,2\n",
+        "t_min,dt_ms,rate\n0,64,5\n1,64,5\n",
         "mjd,dt,rate\n60000.00,0.01,5\n60000.01,0.01,5\n",
     ],
 )
@@ -203,6 +218,7 @@ def test_other_units_of_time_do_not_pass_for_seconds(tmp_path, text):
     ("text", "length_s"),
     [
         (table("time,flux_jy"), 6),
+        (table("time,exposure (min)"), 6),
         (table("# time in UTC\nTime;Flux", ";"), 6),
         (f"met,band,mag\n{MET + 60},V,9\n{MET},V,9\n{MET},B,-1\n", 120),
         (f"start_met stop flux\n{MET} {MET + 30} 1e-9\n", 30),

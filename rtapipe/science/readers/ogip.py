@@ -20,6 +20,7 @@ from rtapipe.times import SECOND
 
 PHOTONS_PER_FRAME = 1 << 17
 _DISORDER = SECOND  # how far from its place a photon of a time-tagged list may be
+_ORDER_CHECKS = 1 << 14  # a stray run that slips between them is lost in the counting noise
 _NAI_BURST_BAND = Band(50, 300)
 
 
@@ -62,7 +63,7 @@ class _TaggedPhotons:
 
     def __call__(self, span: Span) -> Iterator[Events]:
         table, (start, stop) = self._table, span
-        spaced = table.times("TIME", slice(None, None, len(table) // 32 + 1))
+        spaced = table.times("TIME", slice(None, None, len(table) // _ORDER_CHECKS + 1))
         if (np.diff(spaced) < -_DISORDER).any():  # such as two lists, one after the other
             yield self._frame(table.rows_near(span), span)
             return
@@ -90,6 +91,8 @@ class _TaggedPhotons:
 def _measured_photons(table: fits.Table, good: list[Span], span: Span) -> Iterator[Events]:
     """A list in any order, with an energy for each photon."""
     rows, unit = table.rows_near(span), "MeV" if table.header.get("TELESCOP") == "AGILE" else "TeV"
+    if unit == "TeV" and not table.unit("ENERGY") and table.header.get("HDUCLASS") != "GADF":
+        raise table.error("gives ENERGY no unit: add its TUNIT keyword")
     energy = table.measured("ENERGY", "keV", rows, assumed=unit)
     dead_fraction = 1 - (table.number("DEADC", 1) or 1)
     dead_s = dead_fraction * intervals.length(good) / SECOND / max(len(table), 1)

@@ -35,6 +35,7 @@ _ROLES = {
     "rate": "rate countrate ratehz ratects ratecounts ratecount",
     "exposure": "exposure livetime",
 }
+_INSTANTS = ("start", "time", "stop")
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
 # As in counts/s, counts per second, counts_s, counts s^-1 and Hz.
 _PER_SECOND = re.compile(r"(/|per.?|s_)s(ec\w*)?\b|\bs(ec\w*)?[\^*({]*[-\u2212⁻][1¹]|\bhz\b")
@@ -63,7 +64,7 @@ def span(path: Path, opened: BinaryIO) -> Span:
     table = Columns(path, opened, _names_a_time, _WANTED)
     if not table.names:
         raise _unnamed(path)
-    roles = _columns(table)
+    roles = {role: column for role, column in _columns(table).items() if role in _INSTANTS}
     clock, starts = _starts(table, roles)
     if "stop" in roles:
         stops = _instants(table, roles["stop"], clock)
@@ -82,13 +83,24 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[a-z]+", name.lower())
 
 
+def _role(words: list[str]) -> str | None:
+    core = "".join(word for word in words if word not in _FILLERS)
+    return _ROLE_OF.get(core) if core or not {"utc", *_CLOCKS} & {*words} else "time"
+
+
+def _unit_in(name: str) -> str:
+    """As in `exposure (ks)`, but not `t_min` or `counts_d`."""
+    *stem, last = words = _words(name) or [""]
+    is_of_time = not _role(words) and _role(stem) not in (None, "counts", "rate")
+    return last if is_of_time and last in _NOT_SECONDS else ""
+
+
 def _roles(names: list[str], units: Sequence[str] = ()) -> dict[str, list[int]]:
     """The columns that play each role. `MET`, `time_utc` and `Time (s)` are all times."""
     roles: dict[str, list[int]] = {}
     for column, (name, unit) in enumerate(zip_longest(names, units, fillvalue="")):
         words = _words(name)
-        core = "".join(word for word in words if word not in _FILLERS)
-        role = _ROLE_OF.get(core) if core or not {"utc", *_CLOCKS} & {*words} else "time"
+        role = _role(words[:-1] if _unit_in(name) else words)
         if role in ("counts", "rate") and _PER_SECOND.search(f"{name} {unit}".lower()):
             role = "rate"
         elif role == "rate" and "bin" in words + _words(unit):
@@ -158,7 +170,8 @@ def _starts(table: Columns, roles: dict[str, int]) -> tuple[str | None, Any]:
     first = roles["start" if "start" in roles else "time"]
     clock = next((_CLOCKS[word] for word in _words(table.names[first]) if word in _CLOCKS), None)
     for role, place in roles.items():
-        unit, is_mjd = table.units[place], clock == "mjd" and role in ("start", "time", "stop")
+        unit = table.units[place] or _unit_in(table.names[place])
+        is_mjd = clock == "mjd" and role in _INSTANTS
         if unit in _NOT_SECONDS and not (is_mjd or table.has_dates(place)):
             raise InputError(f"{table.path} has {table.names[place]} in {unit}: write seconds")
     return clock, _instants(table, first, clock)
