@@ -25,6 +25,7 @@ from rtapipe.tasks.protocol import Ending
 # Tasks handed over beyond the free slots, so that no slot ever waits for the database.
 AHEAD = 32
 
+_REHEARSAL = job.JobSpec(job.Tool("", "none"), 0, 1, event=job.EventSpec("", "", 0))
 _RUNNABLE = """SELECT id, priority, analysis_type, scope, event_id, observation, input_set_id,
         start_us, stop_us, source_name, ra_deg, dec_deg, emin, emax, partial, origin, attempts
     FROM analysis WHERE state = 'runnable' AND queue = :queue AND priority > :above
@@ -164,9 +165,10 @@ class Dispatcher:
             return False
         return True
 
-    def make_blank(self) -> None:
-        """While idle, make the next job's folder: renaming one is quicker than creating it."""
-        if not self._has_blank:
+    def stand_ready(self) -> None:
+        """Called while idle, and again while a client's commit is on its way to the disk."""
+        job.render(_REHEARSAL)  # brings the code back into the processor's cache
+        if not self._has_blank:  # renaming a folder is quicker than creating one
             with suppress(OSError):  # the job will say why, if its own folder cannot be made
                 self._blank.mkdir(parents=True, exist_ok=True)
                 (self._blank / files.RUN).touch()

@@ -34,7 +34,6 @@ HEARTBEAT_S = 5.0
 _RECONNECT_S = 0.25
 _COLLECT_EVERY_S = 0.015  # at most, so that short jobs share one flush to disk
 _GATHER_S = 0.004  # while every slot has work waiting, rows are cheaper taken several at a time
-_HEAD_START_S = 0.001  # for a job that was just handed over, which may need this very core
 _FINISH_S = 10.0
 # SQLite has one writer, and other clients only poll for their turn: leave them this share.
 _COURTESY = 0.2
@@ -178,7 +177,7 @@ class PipelineLoop(threading.Thread):
             is_busy = self._dispatcher.flights or (due and _awaits_retry(db))
             self.idle_since = None if is_busy else began
             if not is_busy:
-                self._dispatcher.make_blank()
+                self._dispatcher.stand_ready()
             timeout = min(next_beat, self._collect_at if self._reports else next_beat) - began
             if due is not None and not self._is_stopping:
                 timeout = min(timeout, (due - times.now()) / times.SECOND)
@@ -190,8 +189,6 @@ class PipelineLoop(threading.Thread):
             time.sleep(busy_s * _COURTESY)
         elif not logic.has_backlog and self._dispatcher.is_well_stocked:
             time.sleep(_GATHER_S)
-        elif not logic.has_backlog and self._dispatcher.flights:
-            time.sleep(_HEAD_START_S)
 
     def _advance(self, logic: Logic, is_due: bool) -> bool:
         """Consume a batch of the inbox and submit what can run. Return whether more may."""

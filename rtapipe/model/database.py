@@ -50,7 +50,7 @@ class Database(ABC):
 
     @abstractmethod
     def wait(self, wake_fd: int, timeout: float) -> bool:
-        """Until the inbox may have grown, the time is up, or (then True) `wake_fd` is readable."""
+        """Until the inbox may grow, the time is up, or (then True) `wake_fd` is readable."""
 
     def standard_sql(self) -> AbstractContextManager[None]:
         """Read statements as the SQL standard and SQLite do: a backslash is just a backslash."""

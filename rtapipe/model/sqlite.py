@@ -3,6 +3,7 @@
 import fcntl
 import functools
 import json
+import math
 import os
 import re
 import select
@@ -34,6 +35,7 @@ _LIST = re.compile(r"\bIN :(\w+)")
 _FLUSH_S = 0.02
 _FLUSH_POLL_S = 0.00005
 _POLL_S = 0.02 if sys.platform == "linux" else 0.002
+_LOG_BYTES = 7_000_000  # less the 2 MB that stay cached, just over the 4 MB between checkpoints
 
 
 @functools.lru_cache(maxsize=512)
@@ -70,6 +72,7 @@ class SQLite(Database):
         self._path = Path(path).resolve()
         self._resources = ExitStack()
         self._durable = True
+        self._written_at = -math.inf
         self._seen_version: int | None = None
         if not create and not self._path.exists():
             raise ConfigurationError(f"there is no database {path}; run `rtapipe init`")
@@ -118,14 +121,21 @@ class SQLite(Database):
             os.close(fd)
             return False
         self._resources.callback(os.close, fd)
+        self._grow_log()
         return True
+
+    def _grow_log(self) -> None:
+        """Give the log its usual size now: a commit that extends a file is slower to flush."""
+        with suppress(RtapipeError):  # on a full disk, say
+            self.run("BEGIN IMMEDIATE")
+            self.run(f"CREATE TABLE never_committed AS SELECT zeroblob({_LOG_BYTES})")
+        self.connection.rollback()
 
     def wait(self, wake_fd: int, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
-        flush_until = 0.0
-        pause = _FLUSH_POLL_S
         while not self._has_changed() and (now := time.monotonic()) < deadline:
-            pause = pause * 1.05 if now < flush_until else _POLL_S
+            flushing_s = now - self._written_at
+            pause = _FLUSH_POLL_S + flushing_s / 20 if flushing_s < _FLUSH_S else _POLL_S
             ready, _, _ = select.select(
                 [wake_fd, *self._log_fds], [], [], min(pause, deadline - now)
             )
@@ -133,7 +143,9 @@ class SQLite(Database):
                 return True
             if ready:
                 os.read(ready[0], 4096)
-                flush_until, pause = time.monotonic() + _FLUSH_S, _FLUSH_POLL_S
+                before, self._written_at = self._written_at, time.monotonic()
+                if self._written_at - before >= _FLUSH_S:
+                    break  # the caller has the time of a flush to get ready
         return False
 
     def _has_changed(self) -> bool:
