@@ -7,6 +7,7 @@ from typing import Self
 
 from rtapipe import tasks
 from rtapipe.manager.loop import PipelineLoop
+from rtapipe.messages import config as messages
 from rtapipe.model.vocabulary import DEFAULT_QUEUE
 from rtapipe.settings import Settings
 
@@ -19,6 +20,7 @@ class Manager:
     def __init__(
         self, settings: Settings, pipelines: Sequence[str] = (), slots: int | None = None
     ) -> None:
+        messages.read(settings)  # a slip there is refused now, not found when a message is due
         self._settings = settings
         self._queues = dict(settings.queues)
         if slots:

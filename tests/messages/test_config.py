@@ -2,6 +2,8 @@ import sys
 
 import pytest
 
+from rtapipe.errors import ConfigurationError
+from rtapipe.manager import Manager
 from rtapipe.messages import config
 from tests.messages.support import add_recipient, configure, detect, rule, settle
 
@@ -31,6 +33,8 @@ def test_bad_settings_say_why(sqlite_pipeline, text, says):
     configure(sqlite_pipeline, text)
     (problem,) = config.problems(sqlite_pipeline.db, sqlite_pipeline.settings)
     assert says in problem and "s3cr3t" not in problem
+    with pytest.raises(ConfigurationError, match=says):
+        Manager(sqlite_pipeline.settings)
 
 
 def test_a_missing_extra_is_named_before_the_first_notice(sqlite_pipeline, broker, monkeypatch):
