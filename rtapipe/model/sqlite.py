@@ -133,6 +133,7 @@ class SQLite(Database):
 
     def wait(self, wake_fd: int, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
+        self._set_durable(False)  # as the manager's next transaction will want it
         while not self._has_changed() and (now := time.monotonic()) < deadline:
             flushing_s = now - self._written_at
             pause = _FLUSH_POLL_S + flushing_s / 20 if flushing_s < _FLUSH_S else _POLL_S
@@ -176,10 +177,13 @@ class SQLite(Database):
         yield
 
     def _begin(self, exclusive: bool, durable: bool) -> None:
+        self._set_durable(durable)
+        self.run("BEGIN IMMEDIATE")
+
+    def _set_durable(self, durable: bool) -> None:
         if durable != self._durable:
             self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._durable = durable
-        self.run("BEGIN IMMEDIATE")
 
     def _adapt(self, sql: str, parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         lists, for_one, for_any = _forms(sql)
