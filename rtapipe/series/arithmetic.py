@@ -123,8 +123,8 @@ class Convert(Transform):
             try:
                 to_torch(np.zeros(0)).to(None if self._to == "torch" else self._to)
             except ImportError:
-                hint = "pip install 'rtapipe[torch]'"
-                raise ConfigurationError(f"{self._to!r} needs an extra: {hint}") from None
+                hint = "it needs an extra: pip install 'rtapipe[torch]'"
+                raise ConfigurationError(f"cannot convert to {self._to!r}: {hint}") from None
             except (RuntimeError, AssertionError) as error:
                 raise ConfigurationError(f"cannot convert to {self._to!r}: {error}") from None
 
