@@ -25,7 +25,7 @@ CREATE TABLE `account` (
 LOCK TABLES `account` WRITE;
 /*!40000 ALTER TABLE `account` DISABLE KEYS */;
 INSERT INTO `account` VALUES
-('operator','operator','$argon2id$v=19$m=65536,t=3,p=4$BcH7hwJZ9zy4YYRl9P9R/w$OmPkrxu3VFgbYU1Dkuia+DMOgkTpgBVEZBE+jDwTID8');
+('operator','operator','$argon2id$v=19$m=65536,t=3,p=4$lws+M/tjpoU+q+izCBVIAQ$vFM4hQnwuXIJIMgea3Zy7ads0omYJK28FPZfmVZIfNA');
 /*!40000 ALTER TABLE `account` ENABLE KEYS */;
 UNLOCK TABLES;
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
@@ -108,15 +108,15 @@ CREATE TABLE `analysis` (
   `ready_us` bigint(20) DEFAULT NULL COMMENT 'When it became runnable. Unix microseconds.',
   `ended_us` bigint(20) DEFAULT NULL COMMENT 'When it ended. Unix microseconds.',
   PRIMARY KEY (`id`),
-  KEY `analysis_by_start` (`analysis_type`,`start_us`),
+  KEY `analysis_by_due` (`due_us`),
+  KEY `analysis_by_significance` (`analysis_type`,`significance`),
   KEY `analysis_by_turn` (`state`,`queue`,`priority` DESC,`id`),
+  KEY `analysis_by_type` (`analysis_type`),
   KEY `analysis_by_slot` (`scope`,`analysis_type`,`anchor`,`part`),
+  KEY `analysis_by_outcome` (`scope`,`is_current`,`analysis_type`,`state`,`outcome`,`significance`,`start_us`,`ended_us`),
   KEY `analysis_by_scope` (`scope`),
   KEY `analysis_by_mishap` (`is_current`,`state`,`ended_us`),
-  KEY `analysis_by_due` (`due_us`),
-  KEY `analysis_by_outcome` (`scope`,`is_current`,`analysis_type`,`state`,`outcome`,`significance`,`start_us`,`ended_us`),
-  KEY `analysis_by_significance` (`analysis_type`,`significance`),
-  KEY `analysis_by_type` (`analysis_type`),
+  KEY `analysis_by_start` (`analysis_type`,`start_us`),
   CONSTRAINT `analysis.state is not one of its choices` CHECK (`state` in ('pending','runnable','queued','running','suspended','succeeded','failed','cancelled','no_data')),
   CONSTRAINT `analysis.is_current must be TRUE or FALSE` CHECK (`is_current` in (0,1)),
   CONSTRAINT `analysis.partial must be TRUE or FALSE` CHECK (`partial` in (0,1)),
@@ -129,13 +129,13 @@ CREATE TABLE `analysis` (
 LOCK TABLES `analysis` WRITE;
 /*!40000 ALTER TABLE `analysis` DISABLE KEYS */;
 INSERT INTO `analysis` VALUES
-(1,'command','succeeded',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live','{\"ran\": true}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,1,'9f75361dcfba0cf1824bf1c9b4fb536d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798895876206694,1798895876206694,1798895876311414),
-(2,'faulty','failed',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,'ValueError: as asked',NULL,0,'default',1,0,2,'844bb719a2faef86845a763baf03170d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798895876206694,1798895876206694,1798895876329805),
-(3,'prompt','succeeded',1,1,'burst-1',NULL,1893456045000000,1893456055000000,NULL,83.6,22,NULL,NULL,0,'live','{\"rows\": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,3,'2bd270a8e34e4c12bb1503429c8188e6',2,'85067c976181d72a6c2059ba6703945b',NULL,NULL,'event 1',-5000000,'000000/',1893456045000000,1893456055000000,0,NULL,1798895876206694,1798895876223575,1798895876329805),
-(4,'minutes','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{\"rows\": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,4,'2bd270a8e34e4c12bb1503429c8188e6',1,'c794c74a52701c6c4bbd40238186ecda',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798895876223575,1798895876223575,1798895876329805),
-(5,'minutes','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798895876223575,NULL,NULL),
-(6,'sum','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{\"rows\": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,5,'2bd270a8e34e4c12bb1503429c8188e6',3,'2c580c28a5d54990024ba827cc3724e6',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798895876223575,1798895876329805,1798895876365147),
-(7,'sum','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798895876223575,NULL,NULL);
+(1,'command','succeeded',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live','{\"ran\": true}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,1,'9f75361dcfba0cf1824bf1c9b4fb536d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798899803616648,1798899803616648,1798899803686937),
+(2,'faulty','failed',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,'ValueError: as asked',NULL,0,'default',1,0,2,'844bb719a2faef86845a763baf03170d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798899803616648,1798899803616648,1798899803703049),
+(3,'prompt','succeeded',1,1,'burst-1',NULL,1893456045000000,1893456055000000,NULL,83.6,22,NULL,NULL,0,'live','{\"rows\": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,3,'2bd270a8e34e4c12bb1503429c8188e6',2,'85067c976181d72a6c2059ba6703945b',NULL,NULL,'event 1',-5000000,'000000/',1893456045000000,1893456055000000,0,NULL,1798899803616648,1798899803626487,1798899803703049),
+(4,'minutes','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{\"rows\": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,4,'2bd270a8e34e4c12bb1503429c8188e6',1,'c794c74a52701c6c4bbd40238186ecda',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798899803626487,1798899803626487,1798899803703049),
+(5,'minutes','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798899803626487,NULL,NULL),
+(6,'sum','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{\"rows\": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,5,'2bd270a8e34e4c12bb1503429c8188e6',3,'2c580c28a5d54990024ba827cc3724e6',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798899803626487,1798899803703049,1798899803720465),
+(7,'sum','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798899803626487,NULL,NULL);
 /*!40000 ALTER TABLE `analysis` ENABLE KEYS */;
 UNLOCK TABLES;
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
@@ -1177,10 +1177,10 @@ CREATE TABLE `detection` (
   `name` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL COMMENT 'The known source that it matches.',
   `unconfirmed` tinyint(1) NOT NULL DEFAULT 0 COMMENT 'A later analysis of the same window did not find it.',
   PRIMARY KEY (`id`),
-  KEY `detection_by_analysis` (`analysis_id`),
-  KEY `detection_by_observation` (`observation`),
   KEY `detection_by_time` (`stop_us`),
   KEY `detection_by_trigger` (`trigger_id`),
+  KEY `detection_by_observation` (`observation`),
+  KEY `detection_by_analysis` (`analysis_id`),
   CONSTRAINT `detection.origin is not one of its choices` CHECK (`origin` in ('live','backfill','replay','injected','drill')),
   CONSTRAINT `detection.unconfirmed must be TRUE or FALSE` CHECK (`unconfirmed` in (0,1))
 ) ENGINE=InnoDB AUTO_INCREMENT=2 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci COMMENT='Something that a job found. Those that agree in time and position share a trigger id.';
@@ -1229,8 +1229,8 @@ CREATE TABLE `event` (
 LOCK TABLES `event` WRITE;
 /*!40000 ALTER TABLE `event` DISABLE KEYS */;
 INSERT INTO `event` VALUES
-(1,'example.org/monitor','burst-1',0,'example.org/monitor','observation','notice',1,1893456050000000,83.6,22,1,1,NULL,NULL,NULL,NULL,'live',0,0,1798895876206694),
-(2,'rtapipe','20300101T000050-1',0,'rtapipe','observation','detection',1,1893456050000000,83.6,22,NULL,NULL,NULL,NULL,NULL,'prompt','live',0,0,1798895876337430);
+(1,'example.org/monitor','burst-1',0,'example.org/monitor','observation','notice',1,1893456050000000,83.6,22,1,1,NULL,NULL,NULL,NULL,'live',0,0,1798899803616648),
+(2,'rtapipe','20300101T000050-1',0,'rtapipe','observation','detection',1,1893456050000000,83.6,22,NULL,NULL,NULL,NULL,NULL,'prompt','live',0,0,1798899803705484);
 /*!40000 ALTER TABLE `event` ENABLE KEYS */;
 UNLOCK TABLES;
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
@@ -1331,9 +1331,9 @@ CREATE TABLE `inbox` (
   `detail` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL COMMENT 'For the logic''s own work, what is left to do, as JSON.',
   `scope` varchar(32) DEFAULT NULL COMMENT 'For the remainder of a large change, its scope.',
   PRIMARY KEY (`id`),
-  KEY `inbox_by_urgency` (`urgency`,`id`),
   KEY `inbox_by_hint` (`stop_hint`,`start_hint`),
-  KEY `inbox_by_scope` (`scope`)
+  KEY `inbox_by_scope` (`scope`),
+  KEY `inbox_by_urgency` (`urgency`,`id`)
 ) ENGINE=InnoDB AUTO_INCREMENT=52 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci COMMENT='Work for the science logic. Triggers append to it; a row is deleted with its effects.';
 /*!40101 SET character_set_client = @saved_cs_client */;
 
@@ -1483,11 +1483,11 @@ CREATE TABLE `job` (
 LOCK TABLES `job` WRITE;
 /*!40000 ALTER TABLE `job` DISABLE KEYS */;
 INSERT INTO `job` VALUES
-(1,1,'0000/1-1','9f75361dcfba0cf1824bf1c9b4fb536d',1798895876206694,1798895876247238,1798895876307615,'exited','node1',NULL,0,0.003076,13.30859375,NULL,NULL,NULL,NULL),
-(2,2,'0000/2-1','844bb719a2faef86845a763baf03170d',1798895876206694,1798895876247269,1798895876323041,'exited','node1',NULL,1,0.006018,13.953125,'9fbb8a5e31feba32','ValueError: as asked','Traceback (most recent call last):\n  File \"/srv/rtapipe/count.py\", line 5, in run\n    raise ValueError(\"as asked\")\nValueError: as asked\n','rows: 0\nTraceback (most recent call last):\n  File \"/srv/rtapipe/count.py\", line 5, in run\n    raise ValueError(\"as asked\")\nValueError: as asked\n'),
-(3,3,'0000/3-1','2bd270a8e34e4c12bb1503429c8188e6',1798895876223575,1798895876307737,1798895876314769,'exited','node1',NULL,0,0.002394,13.30078125,'9fbb8a5e31feba32',NULL,NULL,'rows: 6\n'),
-(4,4,'0000/4-1','2bd270a8e34e4c12bb1503429c8188e6',1798895876223575,1798895876314839,1798895876328578,'exited','node1',NULL,0,0.0018939999999999999,13.015625,'9fbb8a5e31feba32',NULL,NULL,'rows: 6\n'),
-(5,6,'0000/6-1','2bd270a8e34e4c12bb1503429c8188e6',1798895876337430,1798895876350197,1798895876352077,'exited','node1',NULL,0,0.001607,12.890625,'9fbb8a5e31feba32',NULL,NULL,'rows: 0\n');
+(1,1,'0000/1-1','9f75361dcfba0cf1824bf1c9b4fb536d',1798899803616648,1798899803634808,1798899803683199,'exited','node1',NULL,0,0.003152,13.703125,NULL,NULL,NULL,NULL),
+(2,2,'0000/2-1','844bb719a2faef86845a763baf03170d',1798899803616648,1798899803634837,1798899803688032,'exited','node1',NULL,1,0.005101,13.93359375,'9fbb8a5e31feba32','ValueError: as asked','Traceback (most recent call last):\n  File \"/srv/rtapipe/count.py\", line 5, in run\n    raise ValueError(\"as asked\")\nValueError: as asked\n','rows: 0\nTraceback (most recent call last):\n  File \"/srv/rtapipe/count.py\", line 5, in run\n    raise ValueError(\"as asked\")\nValueError: as asked\n'),
+(3,3,'0000/3-1','2bd270a8e34e4c12bb1503429c8188e6',1798899803626487,1798899803683276,1798899803688066,'exited','node1',NULL,0,0.00162,13.35546875,'9fbb8a5e31feba32',NULL,NULL,'rows: 6\n'),
+(4,4,'0000/4-1','2bd270a8e34e4c12bb1503429c8188e6',1798899803626487,1798899803688115,1798899803689729,'exited','node1',NULL,0,0.001428,13.01171875,'9fbb8a5e31feba32',NULL,NULL,'rows: 6\n'),
+(5,6,'0000/6-1','2bd270a8e34e4c12bb1503429c8188e6',1798899803705484,1798899803707878,1798899803709250,'exited','node1',NULL,0,0.0013419999999999999,12.890625,'9fbb8a5e31feba32',NULL,NULL,'rows: 0\n');
 /*!40000 ALTER TABLE `job` ENABLE KEYS */;
 UNLOCK TABLES;
 SET @saved_cs_client     = @@character_set_client;
@@ -1637,8 +1637,8 @@ CREATE TABLE `notice` (
   `detected_by` varchar(128) DEFAULT NULL COMMENT 'The type that raised it.',
   `lineage` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL COMMENT 'A JSON list of the types that led to it.',
   PRIMARY KEY (`id`),
-  KEY `notice_by_map` (`sky_map_id`),
   KEY `notice_by_event` (`event_id`),
+  KEY `notice_by_map` (`sky_map_id`),
   CONSTRAINT `notice.is_retraction must be TRUE or FALSE` CHECK (`is_retraction` in (0,1)),
   CONSTRAINT `notice.origin is not one of its choices` CHECK (`origin` in ('live','backfill','replay','injected','drill'))
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci COMMENT='A `science_alert` row, read.';
@@ -1900,16 +1900,16 @@ CREATE TABLE `outbox` (
   `attempts` bigint(20) NOT NULL DEFAULT 0 COMMENT 'Deliveries that failed.',
   `error` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL COMMENT 'Why the last one did.',
   PRIMARY KEY (`id`),
-  KEY `outbox_by_due` (`due_us`),
+  KEY `outbox_by_rule` (`rule_id`,`created_us`),
   KEY `outbox_by_trigger` (`trigger_id`),
-  KEY `outbox_by_rule` (`rule_id`,`created_us`)
+  KEY `outbox_by_due` (`due_us`)
 ) ENGINE=InnoDB AUTO_INCREMENT=2 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_general_ci COMMENT='A message, written with the result that it tells of and delivered afterwards.';
 /*!40101 SET character_set_client = @saved_cs_client */;
 
 LOCK TABLES `outbox` WRITE;
 /*!40000 ALTER TABLE `outbox` DISABLE KEYS */;
 INSERT INTO `outbox` VALUES
-(1,'team','team',1,'20300101T000050-1','{\"subject\": \"Detection: 20300101T000050-1 by prompt, 6 sigma\", \"body\": \"Time: 2030-01-01 00:00:50.00 UTC\\nPosition: RA 83.6000, Dec 22.0000 deg (ICRS)\\nFollows: example.org/monitor burst-1\\nAnalysis: 3\\nNo notice goes out: rtapipe.toml has no [messages.kafka] to publish to.\\nPipeline: main\"}',1798895876376713,1798895877387773,NULL,1,'cannot read /srv/rtapipe/team.url: No such file or directory');
+(1,'team','team',1,'20300101T000050-1','{\"subject\": \"Detection: 20300101T000050-1 by prompt, 6 sigma\", \"body\": \"Time: 2030-01-01 00:00:50.00 UTC\\nPosition: RA 83.6000, Dec 22.0000 deg (ICRS)\\nFollows: example.org/monitor burst-1\\nAnalysis: 3\\nNo notice goes out: rtapipe.toml has no [messages.kafka] to publish to.\\nPipeline: main\"}',1798899803714088,1798899804718379,NULL,1,'cannot read /srv/rtapipe/team.url: No such file or directory');
 /*!40000 ALTER TABLE `outbox` ENABLE KEYS */;
 UNLOCK TABLES;
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
@@ -2021,7 +2021,7 @@ LOCK TABLES `science_alert` WRITE;
 /*!40000 ALTER TABLE `science_alert` DISABLE KEYS */;
 INSERT INTO `science_alert` VALUES
 (1,'example.org/monitor','burst-1','2030-01-01T00:00:50.000000Z','notice','observation',83.6,22,1,1,NULL,NULL,0,'2030-01-01T00:01:00.000000Z',0,'live',NULL,NULL,'{\"error_level\": 0.9, \"ivorn\": \"ivo://example.org/monitor#burst-1\"}','a61de1d1a79ef70e64bc5d47e7e9350681aef44f22de5022b8affdb9524c5e85'),
-(2,'rtapipe','20300101T000050-1','2030-01-01T00:00:50.000000Z','detection','observation',83.6,22,NULL,NULL,NULL,NULL,0,NULL,0,'live','prompt','[\"prompt\"]','{\"significance\": 6}','7eed945e6fdf71d6302e99c4e27bada7');
+(2,'rtapipe','20300101T000050-1','2030-01-01T00:00:50.000000Z','detection','observation',83.6,22,NULL,NULL,NULL,NULL,0,NULL,0,'live','prompt','[\"prompt\"]','{\"significance\": 6}','e94bbd0522cba9b115e0f0596a24f839');
 /*!40000 ALTER TABLE `science_alert` ENABLE KEYS */;
 UNLOCK TABLES;
 /*!50003 SET @saved_cs_client      = @@character_set_client */ ;

@@ -7,7 +7,7 @@ CREATE TABLE account (
 	CONSTRAINT "account.name is empty or too long" CHECK (TRIM(name) <> '' AND SUBSTR(name, 129) = ''), 
 	CONSTRAINT "account.role is not one of its choices" CHECK (role IN ('viewer', 'operator'))
 );
-INSERT INTO "account" VALUES('operator','operator','$argon2id$v=19$m=65536,t=3,p=4$BcH7hwJZ9zy4YYRl9P9R/w$OmPkrxu3VFgbYU1Dkuia+DMOgkTpgBVEZBE+jDwTID8');
+INSERT INTO "account" VALUES('operator','operator','$argon2id$v=19$m=65536,t=3,p=4$lws+M/tjpoU+q+izCBVIAQ$vFM4hQnwuXIJIMgea3Zy7ads0omYJK28FPZfmVZIfNA');
 CREATE TABLE account_token (
 	digest VARCHAR(64) COLLATE "NOCASE" NOT NULL, 
 	account VARCHAR(128) COLLATE "NOCASE" NOT NULL, 
@@ -75,13 +75,13 @@ CREATE TABLE analysis (
 	CONSTRAINT "analysis.cause is not one of its choices" CHECK (cause IN ('operator', 'disabled', 'retracted', 'superseded', 'parent')), 
 	CONSTRAINT "analysis.overdue must be TRUE or FALSE" CHECK (overdue IN (0, 1))
 );
-INSERT INTO "analysis" VALUES(1,'command','succeeded',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live','{"ran": true}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,1,'9f75361dcfba0cf1824bf1c9b4fb536d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798895876206694,1798895876206694,1798895876311414);
-INSERT INTO "analysis" VALUES(2,'faulty','failed',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,'ValueError: as asked',NULL,0,'default',1,0,2,'844bb719a2faef86845a763baf03170d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798895876206694,1798895876206694,1798895876329805);
-INSERT INTO "analysis" VALUES(3,'prompt','succeeded',1,1,'burst-1',NULL,1893456045000000,1893456055000000,NULL,83.6,22.0,NULL,NULL,0,'live','{"rows": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,3,'2bd270a8e34e4c12bb1503429c8188e6',2,'85067c976181d72a6c2059ba6703945b',NULL,NULL,'event 1',-5000000,'000000/',1893456045000000,1893456055000000,0,NULL,1798895876206694,1798895876223575,1798895876329805);
-INSERT INTO "analysis" VALUES(4,'minutes','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{"rows": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,4,'2bd270a8e34e4c12bb1503429c8188e6',1,'c794c74a52701c6c4bbd40238186ecda',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798895876223575,1798895876223575,1798895876329805);
-INSERT INTO "analysis" VALUES(5,'minutes','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798895876223575,NULL,NULL);
-INSERT INTO "analysis" VALUES(6,'sum','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{"rows": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,5,'2bd270a8e34e4c12bb1503429c8188e6',3,'2c580c28a5d54990024ba827cc3724e6',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798895876223575,1798895876329805,1798895876365147);
-INSERT INTO "analysis" VALUES(7,'sum','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798895876223575,NULL,NULL);
+INSERT INTO "analysis" VALUES(1,'command','succeeded',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live','{"ran": true}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,1,'9f75361dcfba0cf1824bf1c9b4fb536d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798899803616648,1798899803616648,1798899803686937);
+INSERT INTO "analysis" VALUES(2,'faulty','failed',1,1,'burst-1',NULL,1893456050000000,1893456050000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,'ValueError: as asked',NULL,0,'default',1,0,2,'844bb719a2faef86845a763baf03170d',NULL,'af29e417b287180c74cf669a0e6a3388',NULL,NULL,'event 1',0,'000000/',1893456050000000,1893456050000000,0,NULL,1798899803616648,1798899803616648,1798899803703049);
+INSERT INTO "analysis" VALUES(3,'prompt','succeeded',1,1,'burst-1',NULL,1893456045000000,1893456055000000,NULL,83.6,22.0,NULL,NULL,0,'live','{"rows": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,3,'2bd270a8e34e4c12bb1503429c8188e6',2,'85067c976181d72a6c2059ba6703945b',NULL,NULL,'event 1',-5000000,'000000/',1893456045000000,1893456055000000,0,NULL,1798899803616648,1798899803626487,1798899803703049);
+INSERT INTO "analysis" VALUES(4,'minutes','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{"rows": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,4,'2bd270a8e34e4c12bb1503429c8188e6',1,'c794c74a52701c6c4bbd40238186ecda',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798899803626487,1798899803626487,1798899803703049);
+INSERT INTO "analysis" VALUES(5,'minutes','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798899803626487,NULL,NULL);
+INSERT INTO "analysis" VALUES(6,'sum','succeeded',1,NULL,NULL,'night',1893456000000000,1893456060000000,NULL,NULL,NULL,NULL,NULL,0,'live','{"rows": 6}','unstated',NULL,NULL,NULL,0,NULL,NULL,0,'default',1,0,5,'2bd270a8e34e4c12bb1503429c8188e6',3,'2c580c28a5d54990024ba827cc3724e6',NULL,NULL,'observation 1',1893456000000000,'000000/',1893456000000000,1893456060000000,0,NULL,1798899803626487,1798899803703049,1798899803720465);
+INSERT INTO "analysis" VALUES(7,'sum','pending',1,NULL,NULL,'night',1893456060000000,1893456120000000,NULL,NULL,NULL,NULL,NULL,0,'live',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'default',0,0,NULL,NULL,NULL,NULL,NULL,NULL,'observation 1',1893456060000000,'000000/',1893456060000000,1893456120000000,0,4893456120000000,1798899803626487,NULL,NULL);
 CREATE TABLE analysis_type (
 	name VARCHAR(128) COLLATE "NOCASE" NOT NULL, 
 	science_tool VARCHAR(128) COLLATE "NOCASE" NOT NULL, 
@@ -357,8 +357,8 @@ CREATE TABLE event (
 	CONSTRAINT "event.is_retracted must be TRUE or FALSE" CHECK (is_retracted IN (0, 1)), 
 	CONSTRAINT "event.unconfirmed must be TRUE or FALSE" CHECK (unconfirmed IN (0, 1))
 );
-INSERT INTO "event" VALUES(1,'example.org/monitor','burst-1',0,'example.org/monitor','observation','notice',1,1893456050000000,83.6,22.0,1.0,1.0,NULL,NULL,NULL,NULL,'live',0,0,1798895876206694);
-INSERT INTO "event" VALUES(2,'rtapipe','20300101T000050-1',0,'rtapipe','observation','detection',1,1893456050000000,83.6,22.0,NULL,NULL,NULL,NULL,NULL,'prompt','live',0,0,1798895876337430);
+INSERT INTO "event" VALUES(1,'example.org/monitor','burst-1',0,'example.org/monitor','observation','notice',1,1893456050000000,83.6,22.0,1.0,1.0,NULL,NULL,NULL,NULL,'live',0,0,1798899803616648);
+INSERT INTO "event" VALUES(2,'rtapipe','20300101T000050-1',0,'rtapipe','observation','detection',1,1893456050000000,83.6,22.0,NULL,NULL,NULL,NULL,NULL,'prompt','live',0,0,1798899803705484);
 CREATE TABLE event_note (
 	id INTEGER NOT NULL, 
 	event_id INTEGER NOT NULL, 
@@ -462,8 +462,8 @@ CREATE TABLE job (
 	log TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "job" VALUES(1,1,'0000/1-1','9f75361dcfba0cf1824bf1c9b4fb536d',1798895876206694,1798895876247238,1798895876307615,'exited','node1',NULL,0,0.003076,13.30859375,NULL,NULL,NULL,NULL);
-INSERT INTO "job" VALUES(2,2,'0000/2-1','844bb719a2faef86845a763baf03170d',1798895876206694,1798895876247269,1798895876323041,'exited','node1',NULL,1,0.006018,13.953125,'9fbb8a5e31feba32','ValueError: as asked','Traceback (most recent call last):
+INSERT INTO "job" VALUES(1,1,'0000/1-1','9f75361dcfba0cf1824bf1c9b4fb536d',1798899803616648,1798899803634808,1798899803683199,'exited','node1',NULL,0,0.003152,13.703125,NULL,NULL,NULL,NULL);
+INSERT INTO "job" VALUES(2,2,'0000/2-1','844bb719a2faef86845a763baf03170d',1798899803616648,1798899803634837,1798899803688032,'exited','node1',NULL,1,0.005101,13.93359375,'9fbb8a5e31feba32','ValueError: as asked','Traceback (most recent call last):
   File "/srv/rtapipe/count.py", line 5, in run
     raise ValueError("as asked")
 ValueError: as asked
@@ -473,11 +473,11 @@ Traceback (most recent call last):
     raise ValueError("as asked")
 ValueError: as asked
 ');
-INSERT INTO "job" VALUES(3,3,'0000/3-1','2bd270a8e34e4c12bb1503429c8188e6',1798895876223575,1798895876307737,1798895876314769,'exited','node1',NULL,0,0.002394,13.30078125,'9fbb8a5e31feba32',NULL,NULL,'rows: 6
+INSERT INTO "job" VALUES(3,3,'0000/3-1','2bd270a8e34e4c12bb1503429c8188e6',1798899803626487,1798899803683276,1798899803688066,'exited','node1',NULL,0,0.00162,13.35546875,'9fbb8a5e31feba32',NULL,NULL,'rows: 6
 ');
-INSERT INTO "job" VALUES(4,4,'0000/4-1','2bd270a8e34e4c12bb1503429c8188e6',1798895876223575,1798895876314839,1798895876328578,'exited','node1',NULL,0,1.89399999999999985034e-03,13.015625,'9fbb8a5e31feba32',NULL,NULL,'rows: 6
+INSERT INTO "job" VALUES(4,4,'0000/4-1','2bd270a8e34e4c12bb1503429c8188e6',1798899803626487,1798899803688115,1798899803689729,'exited','node1',NULL,0,0.001428,13.01171875,'9fbb8a5e31feba32',NULL,NULL,'rows: 6
 ');
-INSERT INTO "job" VALUES(5,6,'0000/6-1','2bd270a8e34e4c12bb1503429c8188e6',1798895876337430,1798895876350197,1798895876352077,'exited','node1',NULL,0,0.001607,12.890625,'9fbb8a5e31feba32',NULL,NULL,'rows: 0
+INSERT INTO "job" VALUES(5,6,'0000/6-1','2bd270a8e34e4c12bb1503429c8188e6',1798899803705484,1798899803707878,1798899803709250,'exited','node1',NULL,0,1.34199999999999987701e-03,12.890625,'9fbb8a5e31feba32',NULL,NULL,'rows: 0
 ');
 CREATE TABLE known_bad_time (
 	id INTEGER NOT NULL, 
@@ -638,7 +638,7 @@ CREATE TABLE outbox (
 	error TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "outbox" VALUES(1,'team','team',1,'20300101T000050-1','{"subject": "Detection: 20300101T000050-1 by prompt, 6 sigma", "body": "Time: 2030-01-01 00:00:50.00 UTC\nPosition: RA 83.6000, Dec 22.0000 deg (ICRS)\nFollows: example.org/monitor burst-1\nAnalysis: 3\nNo notice goes out: rtapipe.toml has no [messages.kafka] to publish to.\nPipeline: main"}',1798895876376713,1798895877387773,NULL,1,'cannot read /srv/rtapipe/team.url: No such file or directory');
+INSERT INTO "outbox" VALUES(1,'team','team',1,'20300101T000050-1','{"subject": "Detection: 20300101T000050-1 by prompt, 6 sigma", "body": "Time: 2030-01-01 00:00:50.00 UTC\nPosition: RA 83.6000, Dec 22.0000 deg (ICRS)\nFollows: example.org/monitor burst-1\nAnalysis: 3\nNo notice goes out: rtapipe.toml has no [messages.kafka] to publish to.\nPipeline: main"}',1798899803714088,1798899804718379,NULL,1,'cannot read /srv/rtapipe/team.url: No such file or directory');
 CREATE TABLE publication (
 	id INTEGER NOT NULL, 
 	trigger_id VARCHAR(128) COLLATE "NOCASE" NOT NULL, 
@@ -713,7 +713,7 @@ CREATE TABLE science_alert (
 	CONSTRAINT "science_alert takes text, not bytes" CHECK ('blob' NOT IN (typeof(instrument), typeof(trigger_id), typeof(event_time), typeof(notice_type), typeof(role), typeof(skymap_uri), typeof(issued_at), typeof(origin), typeof(detected_by), typeof(lineage), typeof(details), typeof(fingerprint)))
 );
 INSERT INTO "science_alert" VALUES(1,'example.org/monitor','burst-1','2030-01-01T00:00:50.000000Z','notice','observation',83.6,22.0,1.0,1.0,NULL,NULL,0,'2030-01-01T00:01:00.000000Z',0,'live',NULL,NULL,'{"error_level": 0.9, "ivorn": "ivo://example.org/monitor#burst-1"}','a61de1d1a79ef70e64bc5d47e7e9350681aef44f22de5022b8affdb9524c5e85');
-INSERT INTO "science_alert" VALUES(2,'rtapipe','20300101T000050-1','2030-01-01T00:00:50.000000Z','detection','observation',83.6,22.0,NULL,NULL,NULL,NULL,0,NULL,0,'live','prompt','["prompt"]','{"significance": 6}','7eed945e6fdf71d6302e99c4e27bada7');
+INSERT INTO "science_alert" VALUES(2,'rtapipe','20300101T000050-1','2030-01-01T00:00:50.000000Z','detection','observation',83.6,22.0,NULL,NULL,NULL,NULL,0,NULL,0,'live','prompt','["prompt"]','{"significance": 6}','e94bbd0522cba9b115e0f0596a24f839');
 CREATE TABLE science_alert_copy (
 	id INTEGER NOT NULL, 
 	alert_id INTEGER NOT NULL, 
@@ -861,31 +861,31 @@ CREATE TABLE unreadable_notice (
 	CONSTRAINT "unreadable_notice.origin is not one of its choices" CHECK (origin IN ('live', 'backfill', 'replay', 'injected', 'drill')), 
 	UNIQUE (digest)
 );
-CREATE INDEX analysis_by_slot ON analysis (scope, analysis_type, anchor, part);
+CREATE INDEX analysis_by_start ON analysis (analysis_type, start_us) WHERE ended_us IS NOT NULL;
 CREATE INDEX analysis_by_due ON analysis (due_us) WHERE due_us IS NOT NULL;
 CREATE INDEX analysis_by_significance ON analysis (analysis_type, significance) WHERE significance IS NOT NULL;
-CREATE INDEX analysis_by_scope ON analysis (scope) WHERE ended_us IS NOT NULL;
-CREATE INDEX analysis_by_mishap ON analysis (is_current, state, ended_us) WHERE ended_us IS NOT NULL AND state <> 'succeeded';
+CREATE INDEX analysis_by_slot ON analysis (scope, analysis_type, anchor, part);
+CREATE INDEX analysis_by_type ON analysis (analysis_type) WHERE ended_us IS NOT NULL;
 CREATE INDEX analysis_by_outcome ON analysis (scope, is_current, analysis_type, state, outcome, significance, start_us, ended_us) WHERE ended_us IS NOT NULL;
 CREATE INDEX analysis_by_turn ON analysis (state, queue, priority DESC, id);
-CREATE INDEX analysis_by_type ON analysis (analysis_type) WHERE ended_us IS NOT NULL;
-CREATE INDEX analysis_by_start ON analysis (analysis_type, start_us) WHERE ended_us IS NOT NULL;
-CREATE INDEX job_by_analysis ON job (analysis_id);
+CREATE INDEX analysis_by_scope ON analysis (scope) WHERE ended_us IS NOT NULL;
+CREATE INDEX analysis_by_mishap ON analysis (is_current, state, ended_us) WHERE ended_us IS NOT NULL AND state <> 'succeeded';
 CREATE INDEX job_by_end ON job (ended_us) WHERE ended_us IS NULL;
+CREATE INDEX job_by_analysis ON job (analysis_id);
+CREATE INDEX detection_by_analysis ON detection (analysis_id);
 CREATE INDEX detection_by_trigger ON detection (trigger_id);
 CREATE INDEX detection_by_time ON detection (stop_us);
-CREATE INDEX detection_by_analysis ON detection (analysis_id);
 CREATE INDEX detection_by_observation ON detection (observation);
 CREATE INDEX event_note_by_event ON event_note (event_id);
 CREATE INDEX feed_file_by_failure ON feed_file (failed_us);
 CREATE INDEX sky_map_fetch_by_due ON sky_map_fetch (due_us);
 CREATE INDEX science_alert_by_trigger ON science_alert (trigger_id);
 CREATE INDEX event_by_time ON event (time_us, trigger_group);
-CREATE INDEX notice_by_event ON notice (event_id);
 CREATE INDEX notice_by_map ON notice (sky_map_id) WHERE sky_map_id IS NOT NULL;
+CREATE INDEX notice_by_event ON notice (event_id);
 CREATE INDEX sky_map_by_state ON sky_map (state);
-CREATE INDEX known_observation_by_stop ON known_observation (stop_us);
 CREATE INDEX known_observation_by_name ON known_observation (name);
+CREATE INDEX known_observation_by_stop ON known_observation (stop_us);
 CREATE INDEX known_bad_time_by_stop ON known_bad_time (stop_us);
 CREATE INDEX track_by_stop ON track (data_type, stop_us);
 CREATE INDEX link_by_second ON link (second_id);
@@ -893,11 +893,11 @@ CREATE INDEX publication_by_trigger ON publication (trigger_id);
 CREATE INDEX inbox_by_hint ON inbox (stop_hint, start_hint) WHERE stop_hint IS NOT NULL;
 CREATE INDEX inbox_by_scope ON inbox (scope) WHERE scope IS NOT NULL;
 CREATE INDEX inbox_by_urgency ON inbox (urgency, id);
-CREATE INDEX set_aside_by_name ON set_aside (waits_for);
 CREATE INDEX set_aside_by_row ON set_aside (kind, row_id);
-CREATE INDEX outbox_by_rule ON outbox (rule_id, created_us);
-CREATE INDEX outbox_by_trigger ON outbox (trigger_id);
+CREATE INDEX set_aside_by_name ON set_aside (waits_for);
 CREATE INDEX outbox_by_due ON outbox (due_us);
+CREATE INDEX outbox_by_trigger ON outbox (trigger_id);
+CREATE INDEX outbox_by_rule ON outbox (rule_id, created_us);
 CREATE INDEX science_alert_copy_by_alert ON science_alert_copy (alert_id);
 CREATE INDEX science_alert_ivorn_by_digest ON science_alert_ivorn (digest);
 CREATE INDEX data_notification_by_uri ON data_notification (uri);
